@@ -16,7 +16,8 @@ from ..fits.neighbours import NeighbourPosterior
 from ..fits.nystrom import nystrom_system
 from ..fits.problem import upper_gram
 from ..kernels.kernel import Kernel
-from .sites import Indices, Sites
+from .near_copies import Indices
+from .sites import Sites
 
 NEIGHBOURS = 40
 

@@ -49,9 +49,9 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 
     The weights :math:`w_i` are relative: a row's noise variance is proportional to :math:`1 / w_i`,
     and a weight of 0 drops it. None may exceed :math:`10^7` times the median. Copies of a row merge
-    into its weight, and the weights are then scaled to the mean 1. Rows count as copies if in y
-    and in every column they agree to within 3% of the usual gap between its values, or 0.01% if
-    it has at most 12 values.
+    into its weight, and the weights are then scaled to the mean 1. Near copies, which are
+    closer to a neighbour in both X and y than chance explains, are fitted like any row but are left
+    out of the tuning.
 
     Parameters
     ----------
@@ -73,12 +73,13 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         below that are numbers or flags are arrays of shape (k,), except `loo_error_`.
     lam_ : float
         The given one, or the largest whose leave-one-out error is within 1 + 1/n times the least.
-        Past 2,500 points that error is taken on a sample. Rows at one point leave together.
+        After a search, each error is first weighted by a prior about the search's own value. Past
+        2,500 points the error is taken on a sample. Rows at one point leave together.
     intercept_ : float
         For a local fit, the weighted mean of y.
     loo_residuals_ : ndarray, shaped like y
-        Each y minus its prediction from the other rows, its copies left out too; NaN if there is
-        only one row. Computed on first use, which for a local fit takes 0.3 ms a row.
+        Each y minus its prediction from the other rows, its exact copies left out too; NaN if there
+        is only one row. Computed on first use, which for a local fit takes 0.3 ms a row.
     loo_error_ : float
         Their weighted mean square, in y's units. The search has seen the rows, so it is a little
         optimistic.
@@ -135,8 +136,10 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             X = self._origins(columns)
         elif hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset and kernel is None:  # standardising would magnify a constant's rounding errors
+            return np.where(self._origins.varies, X, X[0])
         if reset:
-            return X if kernel is None else read_points(kernel, X)
+            return read_points(kernel, X)
         for fit in self._fits:
             X = fit.kernel.read_like(fit.sites.X, "X", X)
         return X  # type: ignore[no-any-return]
@@ -165,9 +168,10 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         self._weights, self._dropped, self._fits = w / w.max(), (X[~used], y[~used]), []
         for column in y.reshape(len(y), -1).T:
             sites, kernel, summit = Sites(X[used], column[used], w[used]), self._given, None
+            thinned = sites.thinned()
             if kernel is None:
-                kernel, summit = choose_kernel(sites, self._origins.varies, seed, self.verbose)
-            self._fits.append(TargetFit(sites, kernel, summit, lam, seed))
+                kernel, summit = choose_kernel(thinned, seed, self.verbose)
+            self._fits.append(TargetFit(sites, thinned, kernel, summit, lam, seed))
 
     def _like_y(self, of_fit: Callable[[TargetFit], Any]) -> Any:
         """Return one result for each target along a last axis, if y had one."""
@@ -201,7 +205,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         lambda self: self._each(lambda fit: isinstance(fit.model, Local | LowRank))
     )
     intercept_ = property(lambda self: self._like_y(lambda fit: fit.intercept))
-    noise_ = property(lambda self: self._like_y(lambda fit: fit.sites.unit**2 * fit.noise))
+    noise_ = property(lambda self: self._like_y(lambda fit: fit.thinned.unit**2 * fit.noise))
 
     @property
     def loo_residuals_(self) -> Array:

@@ -54,6 +54,11 @@ class Summit:
         # Rounding keeps the result from depending on just where the climb stopped.
         return radial(self.nu, self.stretch * units * np.exp(self.place[1:-1].round(2)))
 
+    @property
+    def lam(self) -> float:
+        """The noise over the height, for a row of median weight."""
+        return float(np.exp((self.place[-1] - self.place[0]).round(2)))
+
     def squared_errors(self, blocks: list[Block]) -> Array:
         """Return the square of each leave-one-out residual in the blocks, at the best lam."""
         kernel, lams, found = self.kernel(), np.logspace(-9, 3, 37), []

@@ -13,18 +13,17 @@ from ..fits.problem import refuse_if_swamped
 from ..kernels.kernel import Kernel
 from ..kernels.stationary import Matern
 from .models import Exact, Global, LeftOut, Local, LowRank, OnFeatures
+from .near_copies import Indices
 from .search import Summit, search
-from .sites import Indices, Sites
+from .sites import Sites
 
 EXACT = 2500  # the most sites for an exact fit, and the most that are left out to choose a model
 IGNORED = 1e300  # the scale of a constant column
 
 
-def choose_kernel(
-    sites: Sites, varies: Array, seed: int, verbose: bool
-) -> tuple[Kernel, Summit | None]:
+def choose_kernel(sites: Sites, seed: int, verbose: bool) -> tuple[Kernel, Summit | None]:
     """Search on standardised columns, and return the kernel in the units of the given ones."""
-    spreads, scale = column_spreads(sites.X) * varies, np.full(len(varies), IGNORED)
+    spreads, scale = column_spreads(sites.X), np.full(sites.X.shape[1], IGNORED)
     used = spreads > 0
     if not (used.any() and sites.t.any()):
         return Matern(scale), None
@@ -33,14 +32,13 @@ def choose_kernel(
     return replace(summit.kernel(), scale=scale), summit
 
 
-def candidates(kernel: Kernel, sites: Sites, seed: int) -> list[Global | Local]:
+def global_model(kernel: Kernel, sites: Sites, seed: int) -> Global:
     if kernel.explicit_features(sites.X[:1]) is not None:
-        return [OnFeatures(kernel, sites)]
+        return OnFeatures(kernel, sites)
     if (n := len(sites.t)) <= EXACT:
-        return [Exact(kernel, sites)]
+        return Exact(kernel, sites)
     # The rank falls gently from n, so that accuracy takes no step at the switch.
-    low_rank = LowRank(kernel, sites, int(EXACT * (EXACT / n) ** 0.25), seed)
-    return [low_rank] if sites.X.dtype == object else [low_rank, Local(kernel, sites)]
+    return LowRank(kernel, sites, int(EXACT * (EXACT / n) ** 0.25), seed)
 
 
 def ladder(kernel: Kernel, sites: Sites, floor: float) -> Array:
@@ -84,14 +82,39 @@ def calibrate(sites: Sites, J: Indices, trial: LeftOut, i: int, lam: float) -> t
     return height, height * lam / sites.w.mean() + scatter
 
 
+def choose_lam(sites: Sites, lams: Array, errors: Array, summit: Summit | None) -> int:
+    """Return the position of the largest lam whose error is within one row's share of the least.
+
+    Luck at one outlying row can favour a tiny lam, whose fit swings wildly beyond the data. So the
+    lam that the search found is a prior, with the standard deviation 1 on the scale of logarithms.
+    """
+    with np.errstate(divide="ignore"):
+        loss = np.log(errors)
+    if summit:
+        loss += np.log(lams / np.median(sites.w) / summit.lam) ** 2 / sites.rows.sum()
+    return int(np.argmax(loss <= loss.min() + np.log1p(1 / sites.rows.sum())))
+
+
 class TargetFit:
-    """The model and the lam that best predict sites that are left out, with its error bars."""
+    """The model and the lam that best predict sites that are left out, with its error bars.
+
+    Leaving out a site tests nothing while a near copy stays in, so all choices are made on the
+    thinned `sites`. The fit itself is to `everything`.
+    """
 
     def __init__(
-        self, sites: Sites, kernel: Kernel, summit: Summit | None, lam: float | None, seed: int
+        self,
+        everything: Sites,
+        sites: Sites,
+        kernel: Kernel,
+        summit: Summit | None,
+        lam: float | None,
+        seed: int,
     ) -> None:
-        self.sites, self.kernel, self.summit = sites, kernel, summit
-        models = candidates(kernel, sites, seed)
+        self.sites, self.thinned, self.kernel, self.summit = everything, sites, kernel, summit
+        models: list[Global | Local] = [global_model(kernel, sites, seed)]
+        if isinstance(models[0], LowRank) and sites.X.dtype != object:
+            models.append(Local(kernel, sites))
         floor = min(model.floor for model in models)
         lams = ladder(kernel, sites, floor) if lam is None else np.array([lam])
 
@@ -102,12 +125,11 @@ class TargetFit:
         best = errors.min(axis=1).argmin()
         self.model = models[best]
 
-        # Its lam: a gain of less than one row's share is luck, so the largest that is that close.
         curve = np.where(errors.argmin(axis=0) == best, errors[best], np.inf)
         if isinstance(self.model, LowRank):  # quick to leave out, and precise enough to need more
             for some in (more[i] for i in tiles.blocks(min(len(more), 20 * EXACT), EXACT)):
                 curve += expected_error(sites, some, leave_out(self.model, some, lams))
-        i = int(np.argmax(curve <= curve.min() * (1 + 1 / sites.rows.sum())))
+        i = choose_lam(sites, lams, curve, summit)
         self.lam = float(lams[i])
         # A large choice may only mean that the term which holds the signal was lost.
         refuse_if_swamped(kernel, sites.X, min(self.lam, 1) if lam is None else lam, models[0].lost)
@@ -115,6 +137,11 @@ class TargetFit:
         self.safe_lam = max(self.lam, self.model.floor)
         self.height, self.noise = calibrate(sites, J, trials[best], i, self.safe_lam)
         self.error = errors[best, i] / sites.w[J].sum()
+        if everything is not sites:
+            local = isinstance(self.model, Local)
+            self.model = (
+                Local(kernel, everything) if local else global_model(kernel, everything, seed)
+            )
 
     def _in_blocks(self, moment: Callable[[Points, float], Array], X: Points, lam: float) -> Array:
         blocks = tiles.row_blocks(len(X), min(self.model.rank, EXACT))
@@ -127,9 +154,9 @@ class TargetFit:
     def std(self, X: Points) -> Array:
         variance = self.height * self._in_blocks(self.model.variance, X, self.safe_lam) + self.noise
         if self.summit:  # Akaike's allowance (AICc) for the p parameters that the search fitted
-            n, p = len(self.sites.t), self.summit.parameters
+            n, p = len(self.thinned.t), self.summit.parameters
             variance += self.error * np.expm1(2 * p / max(n - p - 1, p, 1))
-        return np.asarray(self.sites.unit * np.sqrt(variance))
+        return np.asarray(self.thinned.unit * np.sqrt(variance))
 
     @property
     def intercept(self) -> float:

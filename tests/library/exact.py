@@ -37,9 +37,15 @@ def gaussian_ridge_fit(x, t, lam):
 
 def posterior(kernel, x, t, noise, z):
     """Return the mean and the variance at z, and the log evidence, for points on the line."""
-    x, z, t = [mp.mpf(a) for a in x], mp.mpf(z), matrix(t)
-    A = mp.matrix([[kernel(a, b) for b in x] for a in x]) + mp.diag(list(noise))
-    k, inverse = mp.matrix([kernel(a, z) for a in x]), A**-1
-    deviance = (t.T * inverse * t)[0] + mp.log(mp.det(2 * mp.pi * A))
-    found = (k.T * inverse * t)[0], kernel(z, z) - (k.T * inverse * k)[0], -deviance / 2
-    return [float(value) for value in found]
+    x, z = [mp.mpf(a) for a in x], mp.mpf(z)
+    lower, k, white = [], [], []  # the rows of the Cholesky factor L, then L^-1 k_z and L^-1 t
+    for a, target, lam in zip(x, t, noise, strict=True):
+        row = []
+        for b, above in zip(x, lower, strict=False):
+            row.append((kernel(a, b) - mp.fdot(row, above)) / above[-1])
+        pivot = mp.sqrt(kernel(a, a) + mp.mpf(float(lam)) - mp.fdot(row, row))
+        k.append((kernel(a, z) - mp.fdot(row, k)) / pivot)
+        white.append((float(target) - mp.fdot(row, white)) / pivot)
+        lower.append([*row, pivot])
+    deviance = mp.fdot(white, white) + sum(mp.log(2 * mp.pi * row[-1] ** 2) for row in lower)
+    return [float(v) for v in (mp.fdot(k, white), kernel(z, z) - mp.fdot(k, k), -deviance / 2)]

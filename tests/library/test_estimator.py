@@ -158,7 +158,7 @@ def test_a_refit_that_fails_or_new_settings_change_nothing(accident, monkeypatch
     model = KernelRegressor().fit(table, y)
     before = model.predict(table, return_std=True)
     if accident is KeyboardInterrupt:
-        monkeypatch.setattr(target, "candidates", Mock(side_effect=KeyboardInterrupt))
+        monkeypatch.setattr(target, "global_model", Mock(side_effect=KeyboardInterrupt))
     if accident:
         with pytest.raises(accident):
             model.fit(9 * X[:, :1], y * (np.nan if accident is ValueError else 1))
@@ -205,7 +205,7 @@ def test_verbose_reports_progress(capsys):
     KernelRegressor().fit(*wave(20))
     assert not capsys.readouterr().out
     KernelRegressor(verbose=True).fit(*wave(20))
-    assert capsys.readouterr().out.count("20 rows") > 3
+    assert capsys.readouterr().out.count(" rows, ") > 3
 
 
 # Real data

@@ -199,3 +199,12 @@ def test_a_swamped_term_is_refused_also_when_lam_is_chosen(exact_rows, monkeypat
     X, y, *_ = sine(100, 0)
     with pytest.raises(ValueError, match="centre and rescale"):
         KernelRegressor(Linear() + Gaussian(2)).fit(X + 1.7e9, y)
+
+
+@pytest.mark.parametrize("seed", [60, 79, 89, 114])
+def test_luck_at_an_outlying_row_does_not_choose_a_wild_fit(seed):
+    """On these draws, leave-one-out alone picks a lam whose error is 6 to 60 times the noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2030, 1))
+    data = simulate(lambda P: 3 * np.sin(2 * P[:, 0]) + P[:, 0] ** 2, X[:30], X[30:], 1, rng)
+    assert score(*data)[0] < data[-1].std()

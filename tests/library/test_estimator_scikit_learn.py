@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose
 from samples import assert_same_bands, bands, wave
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
@@ -31,11 +32,11 @@ def test_pipeline_grid_search_and_pickle():
     assert search.best_params_ == {"kernel": Gaussian(1), "lam": 0.1}
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_cross_validation_in_parallel():
     X, y = wave(40)
-    scores = cross_val_score(
-        KernelRegressor(), X, y, cv=2, n_jobs=2, scoring="neg_mean_squared_error"
-    )
+    with parallel_config("multiprocessing", n_jobs=2):
+        scores = cross_val_score(KernelRegressor(), X, y, cv=2, scoring="neg_mean_squared_error")
     squares = (cross_val_predict(KernelRegressor(), X, y, cv=2) - y) ** 2
     assert_allclose(-scores, squares.reshape(2, -1).mean(axis=1), rtol=1e-6)
 

@@ -1,0 +1,68 @@
+"""Find the points that repeat a neighbour's noise, as rounded or jittered copies of a row do.
+
+No fixed tolerance can tell them from chance, so each point is judged by its own neighbours. The
+farther ones show how near, and how alike in t, the nearest would be if it were not a copy.
+"""
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from .._numerics.distances import column_spreads
+from .._numerics.threads import thread_count
+from .._numerics.validation import Array
+
+Indices = NDArray[np.intp]
+
+YARDSTICK = 16  # neighbours
+RATE = 0.5  # of false discoveries. It can be high, as a false one only costs the tuning a point.
+
+
+def _neighbours(U: Array, step: int, count: int) -> tuple[Array, Indices]:
+    """Return the distances and indices of each point's nearest, among every step-th point."""
+    tree = scipy.spatial.KDTree(U[::step], balanced_tree=False)
+    # A rough search still finds a copy, and is quick in any number of columns.
+    r, J = tree.query(U, range(2, count + 2), eps=2 * U.shape[1] - 2, workers=thread_count())
+    return np.maximum(r, 1e-150, out=r), np.multiply(J, step, out=J)
+
+
+def chances(U: Array, t: Array) -> tuple[Array, Indices]:
+    """Return how easily chance would make a point's nearest so near and so like it, and which."""
+    # The yardstick must reach past a point's own copies, whose number the equal targets suggest.
+    _, value, equal = np.unique(t, return_inverse=True, return_counts=True)
+    step = max(min(int(np.median(equal[value])) // 2, len(t) // 64), 1)
+    k = min(YARDSTICK, len(t) - 1)
+    far, others = _neighbours(U, step, k)
+    r, J = far[:, : k // 4], others[:, : k // 4]
+    if step > 1:  # the nearest of all, and one of the sample to hold a large group together
+        r, J = map(np.hstack, zip(_neighbours(U, 1, 4), (r[:, :1], J[:, :1]), strict=True))
+
+    # The number of points that would lie so near grows as a power of the distance.
+    doubling = np.mean(np.log2(far[:, -1] / far[:, k // 2 - 1]))
+    crowd = k * step * np.minimum(r / far[:, -1:], 1) ** (1 / np.clip(doubling, 1 / U.shape[1], 1))
+
+    # The differences in t also fall as the neighbours get nearer; carry that on to the nearest.
+    some = slice(None, None, len(t) // 2500 + 1)
+    gaps = np.abs(t[others[some]] - t[some, None])
+    inner, outer = gaps[:, k // 4 : k // 2], np.sort(gaps[:, k // 2 :], axis=None)
+    usual = outer * min(inner.mean() / (outer.mean() or 1), 1) ** np.log2(0.75 * k * step)
+    gap = np.abs(t[J] - t[:, None])
+    below, at_most = (np.searchsorted(usual, gap, side) for side in ("left", "right"))
+
+    # However near two points lie, unlike targets make them replicates, not copies.
+    chance = np.sqrt((at_most + 1) / len(usual) * (crowd + below / len(usual)))
+    return np.where(crowd < 1.5, chance, 1), J  # on a grid, the crowd is at least 2
+
+
+def originals(X: Array, t: Array) -> NDArray[np.bool_]:
+    """Mark one point in each group of near copies, by the rule of Benjamini and Hochberg."""
+    if (n := len(t)) < 5:
+        return np.ones(n, dtype=bool)
+    spreads = column_spreads(X)
+    U = (X - X[0])[:, spreads > 0] / spreads[spreads > 0]
+    chance, J = chances(U.clip(-1e150, 1e150), t)
+    least = np.sort(chance.min(axis=1))
+    i, j = np.nonzero(chance <= least[least <= RATE * np.arange(1, n + 1) / n].max(initial=-1))
+    links = scipy.sparse.coo_array((np.ones(len(i)), (i, J[i, j])), shape=(n, n))
+    groups = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
+    return np.isin(np.arange(n), np.unique(groups, return_index=True)[1])
