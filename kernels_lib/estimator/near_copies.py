@@ -39,7 +39,8 @@ def chances(U: Array, t: Array) -> tuple[Array, Indices]:
 
     # The number of points that would lie so near grows as a power of the distance.
     doubling = np.mean(np.log2(far[:, -1] / far[:, k // 2 - 1]))
-    crowd = k * step * np.minimum(r / far[:, -1:], 1) ** (1 / np.clip(doubling, 1 / U.shape[1], 1))
+    dimension = 1 / np.clip(doubling, 1 / U.shape[1], 1)
+    crowd = k * step * np.minimum(r / far[:, -1:], 1) ** dimension
 
     # The differences in t also fall as the neighbours get nearer; carry that on to the nearest.
     some = slice(None, None, len(t) // 2500 + 1)
@@ -51,7 +52,9 @@ def chances(U: Array, t: Array) -> tuple[Array, Indices]:
 
     # However near two points lie, unlike targets make them replicates, not copies.
     chance = np.sqrt((at_most + 1) / len(usual) * (crowd + below / len(usual)))
-    return np.where(crowd < 1.5, chance, 1), J  # on a grid, the crowd is at least 2
+    # A group may spread until it meets the next. Along a line, though, equal targets at the usual
+    # gap are a plateau, such as a reading carried forward; on a grid the crowd is then 2.
+    return np.where(crowd < 1.5 * step ** min(dimension - 1, 1), chance, 1), J
 
 
 def originals(X: Array, t: Array) -> NDArray[np.bool_]:

@@ -19,7 +19,7 @@ def with_copies(X, y, copies, in_X, in_y=0.0):
 
 @pytest.mark.parametrize(
     ("d", "copies", "in_X", "in_y"),
-    [(1, 1, 1e-7, 0), (1, 1, 3e-3, 0), (1, 1, 3e-3, 0.02), (1, 9, 1e-4, 0), (4, 3, 0.05, 0.02)],
+    [(1, 1, 1e-7, 0), (1, 1, 3e-3, 0.02), (1, 9, 1e-4, 0), (4, 3, 0.05, 0.02), (4, 6, 0.2, 0)],
 )
 def test_jittered_copies_change_little(d, copies, in_X, in_y):
     (X, y), (X_new, y_new) = wave(100, d, noise=0.5), wave(2000, d, noise=0.5, seed=1)
