@@ -4,7 +4,6 @@ BLAS's own limit belongs to the whole process, so it is read here and never chan
 """
 
 import os
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -38,22 +37,8 @@ def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Res
     np.empty(2**21)
     if len(jobs) < 2 or (threads := min(thread_count(), len(jobs))) < 2:
         return [work(job) for job in jobs]
-    results: dict[int, Result] = {}
-    waiting = iter(range(len(jobs)))
-
-    def drain() -> None:
-        try:
-            for i in waiting:
-                results[i] = work(jobs[i])
-        finally:
-            deque(waiting, maxlen=0)  # after an error or Ctrl-C, leave nothing for the others
-
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(drain) for _ in range(threads - 1)]
-        drain()  # BLAS's idle threads spin on the other cores, but never on the caller's
-    for helper in helpers:
-        helper.result()
-    return [results[i] for i in range(len(jobs))]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, jobs))
 
 
 def tile_product(A: Array, B: Array) -> Array:

@@ -1,11 +1,11 @@
 """The log evidence, and its gradient."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from .._numerics import tiles
 from .._numerics.factors import CholeskyFactor, Factor, cholesky
-from .._numerics.threads import parallel_map, tile_product
+from .._numerics.threads import parallel_map
 from .._numerics.validation import Array, Points
 from ..kernels.kernel import Kernel
 from .problem import upper_gram
@@ -37,16 +37,14 @@ def evidence_and_gradient(
     """
     A, t = factor_with_noise(kernel, X, noise, floor), t.reshape(len(t), -1)
     s, log_evidence = A.solve(t), log_density(A, t)
-    inverse = lapack.dpotri(A.lower, lower=True, overwrite_c=True)[0].T
-    on_diagonal = (np.sum(s**2, axis=1) - t.shape[1] * inverse.diagonal()) / 2
+    inverse = lapack.dpotri(A.lower, lower=True, overwrite_c=True)[0]
+    W = blas.dsyrk(1.0, s, -t.shape[1], inverse, lower=True, overwrite_c=True).T  # s s.T - A^-1
+    on_diagonal = W.diagonal() / 2  # an entry off the diagonal stands for its mirror image too
+    np.fill_diagonal(W, on_diagonal + floor * on_diagonal.sum())
 
     def slopes(where: tuple[slice, slice]) -> list[float]:
         rows, columns = where
-        weights = tile_product(s[rows], s[columns].T)
-        weights -= t.shape[1] * inverse[where]
-        if rows == columns:  # an entry off the diagonal stands for its mirror image too
-            weights = np.triu(weights)
-            np.fill_diagonal(weights, on_diagonal[rows] + floor * on_diagonal.sum())
+        weights = np.triu(W[where]) if rows == columns else W[where]
         return kernel.tile_slopes(X[rows], X[columns])[1](weights)
 
     gradient = np.sum(parallel_map(slopes, tiles.upper_tiles(len(X))), axis=0)
