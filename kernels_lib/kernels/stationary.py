@@ -273,19 +273,19 @@ class Periodic(Stationary):
     def natural_scales(self, X: Array, count: int) -> Array:
         return np.outer(np.geomspace(2, 0.25, count), np.ones_like(self.scale))
 
-    def _wind(self, X: Array) -> Array:
+    def wind(self, X: Array) -> Array:
         # fmod is exact, so the angle is right however many periods x lies from 0.
         angle = np.fmod(X, self.period) * (2 * np.pi / self.period)
         return np.hstack([np.cos(angle), np.sin(angle)])
 
     def _embed(self, X: Array, Y: Array) -> tuple[Array, Array, Array]:
         scale = self.scale + self.scale if isinstance(self.scale, tuple) else self.scale
-        return self._wind(X), self._wind(Y), np.asarray(scale)
+        return self.wind(X), self.wind(Y), np.asarray(scale)
 
     def _other_slopes(self, X: Array, Y: Array, r2: Array, weighted: Array) -> list[float]:
         total = 0.0
         for j, scale in enumerate(np.broadcast_to(self.scale, X.shape[1])):
             x, y = X[:, [j]], Y[:, [j]]
-            sine_of_difference = tile_product(self._wind(x)[:, ::-1] * [1, -1], self._wind(y).T)
+            sine_of_difference = tile_product(self.wind(x)[:, ::-1] * [1, -1], self.wind(y).T)
             total += tile_sum(weighted, sine_of_difference * (x - y.T)) / scale**2
         return [total * 2 * np.pi / self.period]

@@ -84,6 +84,20 @@ def cholesky_features(K: ArrayLike) -> Array:
     return np.triu(R * np.where(R.diagonal() < 0, -1.0, 1.0)[:, None])
 
 
+def _coordinates(name: str, f: ArrayLike, U: Array) -> Array:
+    """Return U.T f, for functions in the span of the orthonormal columns of U."""
+    f = as_targets(name, f, len(U))
+    along = product(U.T, f)
+    outside = np.hypot.reduce(f - product(U, along), initial=0)
+    # Functions of norm 1 reach sqrt(mu) along an eigenvector, also where mu was rounded to 0.
+    if np.any(outside > 10 * np.sqrt(rounding_level(len(U), 1)) * np.hypot.reduce(f, initial=0)):
+        raise ValueError(
+            f"{name} is not in the RKHS of K: it lies at distance {np.max(outside):.3g} "
+            "from the image of K"
+        )
+    return along
+
+
 def rkhs_inner(K: ArrayLike, f: ArrayLike, g: ArrayLike) -> float | Array:
     r""":math:`(f, g) = f^\top K^+ g`, the inner product of the RKHS :math:`\mathrm{Im}\,K`.
 
@@ -110,20 +124,7 @@ def rkhs_inner(K: ArrayLike, f: ArrayLike, g: ArrayLike) -> float | Array:
     >>> round(rkhs_inner([[1, 1], [1, 1]], [3, 3], [2, 2]), 9)
     6.0
     """
-    values, vectors = positive_eigenpairs(as_psd("K", K))
-
-    def coordinates(name: str, function: ArrayLike) -> Array:
-        function = as_targets(name, function, len(vectors))
-        inside = product(vectors.T, function)
-        outside = np.hypot.reduce(function - product(vectors, inside), initial=0)
-        # Functions of norm 1 reach sqrt(mu) along an eigenvector, also where mu was rounded to 0.
-        allowed = 10 * np.sqrt(rounding_level(len(vectors), 1))
-        if np.any(outside > allowed * np.hypot.reduce(function, initial=0)):
-            raise ValueError(
-                f"{name} is not in the RKHS of K: it lies at distance {np.max(outside):.3g} "
-                "from the image of K"
-            )
-        return np.asarray(inside.T / np.sqrt(values))
-
-    inner = coordinates("f", f) @ coordinates("g", g).T
+    mu, U = positive_eigenpairs(as_psd("K", K))
+    along_f, along_g = _coordinates("f", f, U), _coordinates("g", g, U)  # U.T f and U.T g
+    inner = (along_f.T / np.sqrt(mu)) @ (along_g.T / np.sqrt(mu)).T
     return inner if inner.ndim else float(inner)
