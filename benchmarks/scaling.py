@@ -104,7 +104,7 @@ def series() -> None:
 
 
 def copied(copies: int, jitter: float, d: int, seed: int) -> Problem:
-    """A hundred rows and their copies, moved by up to this share of the way to a usual neighbour."""
+    """A hundred rows and their copies, moved by up to this share of the usual gap."""
     X, y, X_new, y_new = problem("table", 100, d, seed)
     moves = np.random.default_rng(seed).uniform(-1, 1, (100 * copies, d)) / np.sqrt(d)
     gap = np.quantile(scipy.spatial.KDTree(X).query(X, [2])[0], 0.75)

@@ -48,10 +48,12 @@ def chances(U: Array, t: Array) -> tuple[Array, Indices]:
     inner, outer = gaps[:, k // 4 : k // 2], np.sort(gaps[:, k // 2 :], axis=None)
     usual = outer * min(inner.mean() / (outer.mean() or 1), 1) ** np.log2(0.75 * k * step)
     gap = np.abs(t[J] - t[:, None])
-    below, at_most = (np.searchsorted(usual, gap, side) for side in ("left", "right"))
+    below, at_most = (np.searchsorted(usual, gap, side) / len(usual) for side in ("left", "right"))
 
-    # However near two points lie, unlike targets make them replicates, not copies.
-    chance = np.sqrt((at_most + 1) / len(usual) * (crowd + below / len(usual)))
+    # However near two points lie, unlike targets make them replicates, not copies. And a copy all
+    # but keeps its point or its target; where both move, it is a cluster that follows the signal.
+    chance = np.sqrt((at_most + 1 / len(usual)) * (crowd + below))
+    chance += 20 * np.minimum(below, crowd ** (1 / dimension))
     # A group may spread until it meets the next. Along a line, though, equal targets at the usual
     # gap are a plateau, such as a reading carried forward; on a grid the crowd is then 2.
     return np.where(crowd < 1.5 * step ** min(dimension - 1, 1), chance, 1), J

@@ -65,3 +65,12 @@ def test_a_local_fit_of_copied_rows(small_limits):
     assert model.local_
     assert rmse(model.predict(X_new), y_new) < 1.03 * rmse(plain.predict(X_new), y_new)
     assert model.noise_ == pytest.approx(0.2**2, rel=0.15)
+
+
+def test_tight_clusters_that_follow_the_signal_are_not_copies():
+    def error(rng):
+        X = 2 * rng.normal(size=(6, 2))[rng.integers(6, size=530)] + rng.normal(0, 0.15, (530, 2))
+        y = (X @ [1, 0.5]) ** 2
+        return rmse(KernelRegressor().fit(X[:30], y[:30]).predict(X[30:]), y[30:]) / y.std()
+
+    assert np.mean([error(np.random.default_rng(seed)) for seed in range(5)]) < 0.01
