@@ -15,7 +15,7 @@ from .._numerics.validation import Array
 Indices = NDArray[np.intp]
 
 YARDSTICK = 16  # neighbours
-RATE = 0.5  # of false discoveries. It can be high, as a false one only costs the tuning a point.
+RATE = 0.5  # of false discoveries, which can be high because the final fit has every point
 
 
 def _neighbours(U: Array, step: int, count: int) -> tuple[Array, Indices]:
@@ -26,16 +26,17 @@ def _neighbours(U: Array, step: int, count: int) -> tuple[Array, Indices]:
     return np.maximum(r, 1e-150, out=r), np.multiply(J, step, out=J)
 
 
-def chances(U: Array, t: Array) -> tuple[Array, Indices]:
-    """Return how easily chance would make a point's nearest so near and so like it, and which."""
+def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
+    """Return how easily chance makes each neighbour so near and alike, its distance and index."""
     # The yardstick must reach past a point's own copies, whose number the equal targets suggest.
     _, value, equal = np.unique(t, return_inverse=True, return_counts=True)
-    step = max(min(int(np.median(equal[value])) // 2, len(t) // 64), 1)
+    step = max(min(int(np.mean(equal[value])) // 2, len(t) // 64), 1)
     k = min(YARDSTICK, len(t) - 1)
     far, others = _neighbours(U, step, k)
     r, J = far[:, : k // 4], others[:, : k // 4]
     if step > 1:  # the nearest of all, and one of the sample to hold a large group together
-        r, J = map(np.hstack, zip(_neighbours(U, 1, 4), (r[:, :1], J[:, :1]), strict=True))
+        near, nearest = _neighbours(U, 1, 4)
+        r, J = np.hstack([near, r[:, :1]]), np.hstack([nearest, J[:, :1]])
 
     # The number of points that would lie so near grows as a power of the distance.
     doubling = np.mean(np.log2(far[:, -1] / far[:, k // 2 - 1]))
@@ -50,24 +51,29 @@ def chances(U: Array, t: Array) -> tuple[Array, Indices]:
     gap = np.abs(t[J] - t[:, None])
     below, at_most = (np.searchsorted(usual, gap, side) / len(usual) for side in ("left", "right"))
 
-    # However near two points lie, unlike targets make them replicates, not copies. And a copy all
-    # but keeps its point or its target; where both move, it is a cluster that follows the signal.
+    # However near two points lie, unlike targets make them replicates, not copies.
     chance = np.sqrt((at_most + 1 / len(usual)) * (crowd + below))
-    chance += 20 * np.minimum(below, crowd ** (1 / dimension))
-    # A group may spread until it meets the next. Along a line, though, equal targets at the usual
-    # gap are a plateau, such as a reading carried forward; on a grid the crowd is then 2.
-    return np.where(crowd < 1.5 * step ** min(dimension - 1, 1), chance, 1), J
+    # A copy all but keeps its point, or keeps a target that seldom ties. The rest are clusters.
+    chance += 20 * np.minimum(below + (gap > 0) / len(usual) + at_most**2, crowd ** (1 / dimension))
+    return np.where(crowd < 0.9 * step, chance, 1), r, J  # within the sample's usual gap
 
 
-def originals(X: Array, t: Array) -> NDArray[np.bool_]:
-    """Mark one point in each group of near copies, by the rule of Benjamini and Hochberg."""
+def originals(X: Array, t: Array) -> Indices:
+    """Return each point's original, or itself, by the rule of Benjamini and Hochberg."""
     if (n := len(t)) < 5:
-        return np.ones(n, dtype=bool)
+        return np.arange(n)
     spreads = column_spreads(X)
     U = (X - X[0])[:, spreads > 0] / spreads[spreads > 0]
-    chance, J = chances(U.clip(-1e150, 1e150), t)
+    chance, r, J = chances(U.clip(-1e150, 1e150), t)
     least = np.sort(chance.min(axis=1))
     i, j = np.nonzero(chance <= least[least <= RATE * np.arange(1, n + 1) / n].max(initial=-1))
     links = scipy.sparse.coo_array((np.ones(len(i)), (i, J[i, j])), shape=(n, n))
     groups = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
-    return np.isin(np.arange(n), np.unique(groups, return_index=True)[1])
+
+    # Groups that run up to other points are plateaus of the signal, unless most groups stand apart.
+    inside, reach, margin = groups[J] == groups[:, None], np.zeros(n), np.full(n, np.inf)
+    np.maximum.at(reach, groups, r.min(axis=1, where=inside, initial=np.inf))
+    np.minimum.at(margin, groups, r.min(axis=1, where=~inside, initial=np.inf))
+    apart = (margin > 1.1 * reach)[groups]
+    apart |= apart.sum() > inside.any(axis=1).sum() / 2
+    return np.where(apart, np.unique(groups, return_index=True)[1][groups], np.arange(n))

@@ -48,10 +48,10 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     days, and dates as the days since the earliest. Dates without a time zone count as UTC.
 
     The weights :math:`w_i` are relative: a row's noise variance is proportional to :math:`1 / w_i`,
-    and a weight of 0 drops it. None may exceed :math:`10^7` times the median. Copies of a row merge
-    into its weight, and the weights are then scaled to the mean 1. Near copies, which are
-    closer to a neighbour in both X and y than chance explains, are fitted like any row but are left
-    out of the tuning.
+    and a weight of 0 drops it. None may exceed :math:`10^7` times the median. Exact copies of a row
+    merge into its weight, and the weights are then scaled to the mean 1. Near copies, which lie
+    closer together in X and y than chance explains, are all fitted, but count as one row in the
+    tuning, in `loo_residuals_` and in `dof_`.
 
     Parameters
     ----------
@@ -78,8 +78,8 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     intercept_ : float
         For a local fit, the weighted mean of y.
     loo_residuals_ : ndarray, shaped like y
-        Each y minus its prediction from the other rows, its exact copies left out too; NaN if there
-        is only one row. Computed on first use, which for a local fit takes 0.3 ms a row.
+        Each y minus its prediction from the other rows, its copies left out too; NaN if there is
+        only one row. Computed on first use, which for a local fit takes 0.3 ms a row.
     loo_error_ : float
         Their weighted mean square, in y's units. The search has seen the rows, so it is a little
         optimistic.
@@ -136,10 +136,10 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             X = self._origins(columns)
         elif hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
-        if reset and kernel is None:  # standardising would magnify a constant's rounding errors
-            return np.where(self._origins.varies, X, X[0])
-        if reset:
+        if reset and kernel is not None:
             return read_points(kernel, X)
+        if reset:  # standardising would magnify the rounding errors of a constant column
+            return np.asarray(np.where(self._origins.varies, X, X[0]))
         for fit in self._fits:
             X = fit.kernel.read_like(fit.sites.X, "X", X)
         return X  # type: ignore[no-any-return]
@@ -209,7 +209,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 
     @property
     def loo_residuals_(self) -> Array:
-        left_out = self._like_y(lambda fit: fit.sites.unit * fit.sites.row_residuals(*fit.left_out))
+        left_out = self._like_y(lambda fit: fit.row_residuals)
         (X, y), used = self._dropped, self._weights > 0
         residuals = np.empty((len(used), *y.shape[1:]))
         residuals[used] = left_out

@@ -32,13 +32,14 @@ def choose_kernel(sites: Sites, seed: int, verbose: bool) -> tuple[Kernel, Summi
     return replace(summit.kernel(), scale=scale), summit
 
 
-def global_model(kernel: Kernel, sites: Sites, seed: int) -> Global:
+def global_model(kernel: Kernel, sites: Sites, distinct: int, seed: int) -> Global:
+    """Return the model for sites of which so many are not near copies."""
     if kernel.explicit_features(sites.X[:1]) is not None:
         return OnFeatures(kernel, sites)
-    if (n := len(sites.t)) <= EXACT:
+    if len(sites.t) <= EXACT:
         return Exact(kernel, sites)
     # The rank falls gently from n, so that accuracy takes no step at the switch.
-    return LowRank(kernel, sites, int(EXACT * (EXACT / n) ** 0.25), seed)
+    return LowRank(kernel, sites, int(EXACT * min(EXACT / distinct, 1) ** 0.25), seed)
 
 
 def ladder(kernel: Kernel, sites: Sites, floor: float) -> Array:
@@ -90,7 +91,7 @@ def choose_lam(sites: Sites, lams: Array, errors: Array, summit: Summit | None) 
     """
     with np.errstate(divide="ignore"):
         loss = np.log(errors)
-    if summit:
+    if summit and len(lams) > 1:
         loss += np.log(lams / np.median(sites.w) / summit.lam) ** 2 / sites.rows.sum()
     return int(np.argmax(loss <= loss.min() + np.log1p(1 / sites.rows.sum())))
 
@@ -112,7 +113,7 @@ class TargetFit:
         seed: int,
     ) -> None:
         self.sites, self.thinned, self.kernel, self.summit = everything, sites, kernel, summit
-        models: list[Global | Local] = [global_model(kernel, sites, seed)]
+        models: list[Global | Local] = [global_model(kernel, sites, len(sites.t), seed)]
         if isinstance(models[0], LowRank) and sites.X.dtype != object:
             models.append(Local(kernel, sites))
         floor = min(model.floor for model in models)
@@ -123,7 +124,7 @@ class TargetFit:
         trials = [leave_out(model, J, lams) for model in models]
         errors = np.array([expected_error(sites, J, trial) for trial in trials])
         best = errors.min(axis=1).argmin()
-        self.model = models[best]
+        self.model = self.tuned = models[best]
 
         curve = np.where(errors.argmin(axis=0) == best, errors[best], np.inf)
         if isinstance(self.model, LowRank):  # quick to leave out, and precise enough to need more
@@ -137,11 +138,10 @@ class TargetFit:
         self.safe_lam = max(self.lam, self.model.floor)
         self.height, self.noise = calibrate(sites, J, trials[best], i, self.safe_lam)
         self.error = errors[best, i] / sites.w[J].sum()
-        if everything is not sites:
-            local = isinstance(self.model, Local)
-            self.model = (
-                Local(kernel, everything) if local else global_model(kernel, everything, seed)
-            )
+        if everything is not sites and isinstance(self.tuned, Local):
+            self.model = Local(kernel, everything)
+        elif everything is not sites:
+            self.model = global_model(kernel, everything, len(sites.t), seed)
 
     def _in_blocks(self, moment: Callable[[Points, float], Array], X: Points, lam: float) -> Array:
         blocks = tiles.row_blocks(len(X), min(self.model.rank, EXACT))
@@ -166,10 +166,14 @@ class TargetFit:
     def dof(self) -> float:
         return float(np.sum(1 - self.left_out[1]))
 
+    @property
+    def row_residuals(self) -> Array:
+        return np.asarray(self.thinned.unit * self.thinned.row_residuals(*self.left_out))
+
     @cached_property
     def left_out(self) -> tuple[Array, Array]:
-        """The residual of every site when it is left out, and 1 - S_ii."""
-        J, lams = np.arange(len(self.sites.t)), np.array([self.lam])
-        pieces = [leave_out(self.model, J[i], lams)[:2] for i in tiles.row_blocks(len(J), EXACT)]
+        """The residual of every thinned site when it is left out, and 1 - S_ii."""
+        J, lams = np.arange(len(self.thinned.t)), np.array([self.lam])
+        pieces = [leave_out(self.tuned, J[i], lams)[:2] for i in tiles.row_blocks(len(J), EXACT)]
         held_out, slack = np.concatenate(pieces, axis=1)[..., 0]
         return held_out, slack

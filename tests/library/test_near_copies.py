@@ -10,6 +10,10 @@ from kernels_lib.estimator import KernelRegressor
 from kernels_lib.estimator.near_copies import originals
 
 
+def kept(X, y):
+    return originals(X, y) == np.arange(len(y))
+
+
 def with_copies(X, y, copies, in_X, in_y=0.0):
     rng = np.random.default_rng(1)
     X_more, y_more = np.tile(X, (copies, 1)), np.tile(y, copies)
@@ -19,7 +23,7 @@ def with_copies(X, y, copies, in_X, in_y=0.0):
 
 @pytest.mark.parametrize(
     ("d", "copies", "in_X", "in_y"),
-    [(1, 1, 1e-7, 0), (1, 1, 3e-3, 0.02), (1, 9, 1e-4, 0), (4, 3, 0.05, 0.02), (4, 6, 0.2, 0)],
+    [(1, 1, 1e-7, 0), (1, 1, 3e-3, 0.02), (1, 9, 1e-4, 0), (4, 3, 0.05, 0.02), (4, 6, 0.1, 0)],
 )
 def test_jittered_copies_change_little(d, copies, in_X, in_y):
     (X, y), (X_new, y_new) = wave(100, d, noise=0.5), wave(2000, d, noise=0.5, seed=1)
@@ -33,22 +37,22 @@ def test_jittered_copies_change_little(d, copies, in_X, in_y):
 @pytest.mark.parametrize("binary", [False, True])
 def test_one_of_each_pair_is_kept(n, binary):
     X, y = wave(n, 3)
-    kept = originals(*with_copies(X, 1.0 * (y > 0) if binary else y, 1, 1e-6))
-    assert (kept[:n] ^ kept[n:]).mean() > 0.98
+    mask = kept(*with_copies(X, 1.0 * (y > 0) if binary else y, 1, 1e-6))
+    assert (mask[:n] ^ mask[n:]).mean() > 0.98
 
 
 def test_ordinary_rows_grids_and_replicates_are_kept():
     for seed in range(20):
-        assert originals(*wave(300, 1 + seed % 5, seed=seed)).mean() > 0.97
+        assert kept(*wave(300, 1 + seed % 5, seed=seed)).mean() > 0.97
     days = np.arange(500.0)
-    assert originals(days[:, None], np.round(5 * np.sin(days / 30))).all()
+    assert kept(days[:, None], np.round(5 * np.sin(days / 30))).all()
     X, y = with_copies(*wave(100, noise=0), 2, 1e-3)
-    assert originals(X, y + np.random.default_rng(2).normal(size=300)).mean() > 0.9
+    assert kept(X, y + np.random.default_rng(2).normal(size=300)).mean() > 0.9
 
 
 def test_the_fit_is_to_every_row():
     X, y = with_copies(*wave(30), 1, 0.01)
-    assert originals(X, y).sum() == 30
+    assert kept(X, y).sum() == 30
     model = KernelRegressor(Gaussian(1)).fit(X, y)
     A = np.block([[Gaussian(1)(X) + model.lam_ * np.eye(60), np.ones((60, 1))], [np.ones(60), 0]])
     *s, b = np.linalg.solve(A, np.r_[y, 0])
@@ -74,3 +78,33 @@ def test_tight_clusters_that_follow_the_signal_are_not_copies():
         return rmse(KernelRegressor().fit(X[:30], y[:30]).predict(X[30:]), y[30:]) / y.std()
 
     assert np.mean([error(np.random.default_rng(seed)) for seed in range(5)]) < 0.01
+
+
+def test_equal_targets_in_a_cluster_or_along_a_grid_are_not_copies():
+    rng = np.random.default_rng(0)
+    visits = np.repeat(rng.normal(size=(60, 8)), 5, axis=0) + 0.05 * rng.normal(size=(300, 8))
+    assert kept(visits, 1.0 * (visits[:, 0] + rng.normal(size=300) > 0)).all()
+    grid = np.argwhere(rng.random((5, 100)) < 0.8) * 1.0
+    assert kept(grid, np.round(3 * grid[:, 0] + 2 * np.sin(grid[:, 1] / 10))).mean() > 0.9
+
+
+@pytest.mark.parametrize(("in_X", "in_y", "weight"), [(1e-7, 0, 1), (0, 1e-7, 1), (1e-7, 0, 0.01)])
+def test_a_row_is_left_out_with_its_copy(in_X, in_y, weight):
+    X, y = wave(100, 5)
+    plain = KernelRegressor(Gaussian(1.5), 0.1).fit(X, y)
+    model = KernelRegressor(Gaussian(1.5), 0.2 if in_X else 0.1)  # twice the points, twice the lam
+    model.fit(*with_copies(X, y, 1, in_X, in_y), sample_weight=np.repeat([1, weight], 100))
+    assert_allclose(model.loo_residuals_, np.tile(plain.loo_residuals_, 2), atol=1e-5)
+    assert model.noise_ == pytest.approx(plain.noise_, rel=1e-4)
+
+
+def test_copies_that_pass_the_limit_of_an_exact_fit_cost_no_rank(small_limits):
+    X, y = np.arange(290.0)[:, None], np.random.default_rng(0).normal(size=290)
+    model = KernelRegressor(Gaussian(0.5), lam=1e-4).fit(*with_copies(X, y, 2, 1e-6))
+    assert model.approximated_
+    assert_allclose(model.predict(X), y, atol=1e-3)
+
+
+def test_a_search_with_lam_0_interpolates():
+    X, y = wave(20, noise=0)
+    assert_allclose(KernelRegressor(lam=0).fit(X, y).predict(X), y, atol=1e-3)
