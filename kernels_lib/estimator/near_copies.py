@@ -6,7 +6,7 @@ farther ones show how near, and how alike in t, the nearest would be if it were 
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._numerics.distances import column_spreads
 from .._numerics.threads import thread_count
@@ -18,12 +18,11 @@ YARDSTICK = 16  # neighbours
 RATE = 0.5  # of false discoveries, which can be high because the final fit has every point
 
 
-def _neighbours(U: Array, step: int, count: int) -> tuple[Array, Indices]:
-    """Return the distances and indices of each point's nearest, among every step-th point."""
-    tree = scipy.spatial.KDTree(U[::step], balanced_tree=False)
+def _neighbours(tree: scipy.spatial.KDTree, U: Array, ranks: ArrayLike) -> tuple[Array, Indices]:
+    """Return the distances and indices of the neighbours of these ranks; 0 is the point itself."""
     # A rough search still finds a copy, and is quick in any number of columns.
-    r, J = tree.query(U, range(2, count + 2), eps=2 * U.shape[1] - 2, workers=thread_count())
-    return np.maximum(r, 1e-150, out=r), np.multiply(J, step, out=J)
+    r, J = tree.query(U, np.add(ranks, 1), eps=2 * U.shape[1] - 2, workers=thread_count())
+    return np.maximum(r, 1e-150, out=r), J
 
 
 def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
@@ -31,21 +30,23 @@ def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
     # The yardstick must reach past a point's own copies, whose number the equal targets suggest.
     _, value, equal = np.unique(t, return_inverse=True, return_counts=True)
     step = max(min(int(np.mean(equal[value])) // 2, len(t) // 64), 1)
-    k = min(YARDSTICK, len(t) - 1)
-    far, others = _neighbours(U, step, k)
-    r, J = far[:, : k // 4], others[:, : k // 4]
+    k, sample = min(YARDSTICK, len(t) - 1), scipy.spatial.KDTree(U[::step], balanced_tree=False)
+    r, J = _neighbours(sample, U, [*range(1, k // 4 + 1), k])
+    r, J, radius = r[:, :-1], step * J[:, :-1], r[:, -1:]
     if step > 1:  # the nearest of all, and one of the sample to hold a large group together
-        near, nearest = _neighbours(U, 1, 4)
+        near, nearest = _neighbours(scipy.spatial.KDTree(U, balanced_tree=False), U, range(1, 5))
         r, J = np.hstack([near, r[:, :1]]), np.hstack([nearest, J[:, :1]])
+
+    some = slice(None, None, len(t) // 2500 + 1)
+    far, others = _neighbours(sample, U[some], range(1, k + 1))
 
     # The number of points that would lie so near grows as a power of the distance.
     doubling = np.mean(np.log2(far[:, -1] / far[:, k // 2 - 1]))
     dimension = 1 / np.clip(doubling, 1 / U.shape[1], 1)
-    crowd = k * step * np.minimum(r / far[:, -1:], 1) ** dimension
+    crowd = k * step * np.minimum(r / radius, 1) ** dimension
 
     # The differences in t also fall as the neighbours get nearer; carry that on to the nearest.
-    some = slice(None, None, len(t) // 2500 + 1)
-    gaps = np.abs(t[others[some]] - t[some, None])
+    gaps = np.abs(t[step * others] - t[some, None])
     inner, outer = gaps[:, k // 4 : k // 2], np.sort(gaps[:, k // 2 :], axis=None)
     usual = outer * min(inner.mean() / (outer.mean() or 1), 1) ** np.log2(0.75 * k * step)
     gap = np.abs(t[J] - t[:, None])
@@ -63,8 +64,8 @@ def originals(X: Array, t: Array) -> Indices:
     if (n := len(t)) < 5:
         return np.arange(n)
     spreads = column_spreads(X)
-    U = (X - X[0])[:, spreads > 0] / spreads[spreads > 0]
-    chance, r, J = chances(U.clip(-1e150, 1e150), t)
+    U = (X - X[0]).compress(spreads > 0, axis=1) / spreads[spreads > 0]
+    chance, r, J = chances(U.clip(-1e150, 1e150, out=U), t)
     least = np.sort(chance.min(axis=1))
     i, j = np.nonzero(chance <= least[least <= RATE * np.arange(1, n + 1) / n].max(initial=-1))
     links = scipy.sparse.coo_array((np.ones(len(i)), (i, J[i, j])), shape=(n, n))
