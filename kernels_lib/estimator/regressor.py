@@ -48,10 +48,11 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     days, and dates as the days since the earliest. Dates without a time zone count as UTC.
 
     The weights :math:`w_i` are relative: a row's noise variance is proportional to :math:`1 / w_i`,
-    and a weight of 0 drops it. None may exceed :math:`10^7` times the median. Exact copies of a row
-    merge into its weight, and the weights are then scaled to the mean 1. Near copies, which lie
-    closer together in X and y than chance explains, are all fitted, but count as one row in the
-    tuning, in `loo_residuals_` and in `dof_`.
+    and a weight of 0 drops it. None may exceed :math:`10^7` times the median. Copies of a row, with
+    the same X and a y within 3% of the usual gap between targets, merge into its weight, and the
+    weights are then scaled to the mean 1. Among five or more points, near copies are found too:
+    they lie closer together in X and y than chance explains. They are all fitted, but count as one
+    row in the tuning, in `loo_residuals_` and in `dof_`.
 
     Parameters
     ----------
