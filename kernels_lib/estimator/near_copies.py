@@ -71,10 +71,10 @@ def originals(X: Array, t: Array) -> Indices:
     links = scipy.sparse.coo_array((np.ones(len(i)), (i, J[i, j])), shape=(n, n))
     groups = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
 
-    # Groups that run up to other points are plateaus of the signal, unless most groups stand apart.
-    inside, reach, margin = groups[J] == groups[:, None], np.zeros(n), np.full(n, np.inf)
-    np.maximum.at(reach, groups, r.min(axis=1, where=inside, initial=np.inf))
-    np.minimum.at(margin, groups, r.min(axis=1, where=~inside, initial=np.inf))
-    apart = (margin > 1.1 * reach)[groups]
-    apart |= apart.sum() > inside.any(axis=1).sum() / 2
-    return np.where(apart, np.unique(groups, return_index=True)[1][groups], np.arange(n))
+    # A plateau of the signal on a grid has a point as far from an outsider as from a member.
+    # Jitter makes such ties by chance, but seldom at the length of the group's shortest link.
+    np.minimum.at(shortest := np.full(n, np.inf), groups, r[:, 0])
+    tied = np.abs(r[:, :-1] / r[:, 1:] - 1) < 0.05 * (shortest[groups, None] / r[:, 1:]) ** 4
+    edge = (tied & np.diff(groups[J] == groups[:, None])).any(axis=1)
+    first = np.unique(groups, return_index=True)[1]
+    return np.where(np.isin(groups, groups[edge]), np.arange(n), first[groups])

@@ -88,6 +88,30 @@ def test_equal_targets_in_a_cluster_or_along_a_grid_are_not_copies():
     assert kept(grid, np.round(3 * grid[:, 0] + 2 * np.sin(grid[:, 1] / 10))).mean() > 0.9
 
 
+DAYS = np.arange(1400.0)
+CALENDARS = {
+    "working days": DAYS[DAYS % 7 < 5],
+    "missing days": DAYS[np.random.default_rng(0).random(1400) < 0.7],
+    "months": np.arange(600).astype("M8[M]").astype("M8[D]").astype(float) / 30,
+    "a drifting clock": DAYS + np.random.default_rng(0).uniform(-0.01, 0.01, 1400),
+}
+
+
+@pytest.mark.parametrize("calendar", CALENDARS)
+def test_rounded_and_carried_values_on_a_calendar_are_not_copies(calendar):
+    x = CALENDARS[calendar]
+    carried = np.random.default_rng(1).normal(size=101)[(x // 14).astype(int)]
+    for y in carried, np.round(5 * np.sin(x / 30)):
+        assert kept(x[:, None], y).mean() > 0.9
+
+
+def test_copies_that_spread_into_each_other_leave_the_band_fair():
+    (X, y), (X_new, y_new) = wave(100, 1, noise=0.5), wave(2000, 1, noise=0.5, seed=1)
+    model = KernelRegressor().fit(*with_copies(X, y, 9, 0.015))  # the median gap is 0.014
+    assert rmse(model.predict(X_new), y_new) < 1.1 * 0.5
+    assert coverage(model, X_new, y_new) > 0.9
+
+
 @pytest.mark.parametrize(("in_X", "in_y", "weight"), [(1e-7, 0, 1), (0, 1e-7, 1), (1e-7, 0, 0.01)])
 def test_a_row_is_left_out_with_its_copy(in_X, in_y, weight):
     X, y = wave(100, 5)
