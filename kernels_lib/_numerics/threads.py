@@ -30,15 +30,23 @@ def thread_count() -> int:
     return min(limits, default=os.cpu_count() or 1)
 
 
-def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def parallel_map(
+    work: Callable[[Job], Result], jobs: Sequence[Job], *, alone: bool = False
+) -> list[Result]:
     """Return ``[work(job) for job in jobs]``. No thread outlives the call, so a fork is safe."""
     # Tiles take twice as long if their temporaries are paged in afresh each time. glibc keeps
     # freed blocks only after it has seen a larger one; this one is never touched.
     np.empty(2**21)
-    if len(jobs) < 2 or (threads := min(thread_count(), len(jobs))) < 2:
+    if alone or len(jobs) < 2 or (threads := min(thread_count(), len(jobs))) < 2:
         return [work(job) for job in jobs]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, jobs))
+    # The caller works too, from the far end: new threads are slow to get a core after BLAS.
+    pool = ThreadPoolExecutor(threads - 1)
+    try:
+        queued = [pool.submit(work, job) for job in jobs]
+        own = {i: work(jobs[i]) for i in reversed(range(len(jobs))) if queued[i].cancel()}
+        return [own[i] if i in own else future.result() for i, future in enumerate(queued)]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def tile_product(A: Array, B: Array) -> Array:

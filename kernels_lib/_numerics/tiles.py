@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .threads import parallel_map, tile_product
+from .threads import Result, parallel_map, tile_product
 from .validation import Array, Points, require_room
 
 Tile = Callable[[Points, Points], Array]
@@ -28,10 +28,14 @@ def grid(n: int, m: int) -> tuple[list[slice], list[slice]]:
     return blocks(n, SIDE**2 // min(m, SIDE)), blocks(m, SIDE**2 // min(n, SIDE))
 
 
-def upper_tiles(n: int) -> list[tuple[slice, slice]]:
-    # Tiles on the diagonal do half their work twice, so a small matrix gets small tiles.
-    cuts = blocks(n, SIDE if n > 4 * SIDE else SIDE // 2)
-    return [(rows, columns) for i, rows in enumerate(cuts) for columns in cuts[i:]]
+def over_upper_tiles(work: Callable[[tuple[slice, slice]], Result], n: int) -> list[Result]:
+    """Call `work` on the rows and columns of each tile in the upper triangle of an n x n matrix."""
+    # A small matrix gets small tiles, since those on the diagonal do half their work twice, and
+    # one thread, since others would mostly wait for the interpreter.
+    small = n <= 3 * SIDE
+    cuts = blocks(n, SIDE // 2 if small else SIDE)
+    tiles = [(rows, columns) for i, rows in enumerate(cuts) for columns in cuts[i:]]
+    return parallel_map(work, tiles, alone=small)
 
 
 def matrix(tile: Tile, X: Points, Y: Points, out: Array | None = None) -> Array:
@@ -61,7 +65,7 @@ def symmetric_matrix(tile: Tile, X: Points, *, mirror: bool) -> Array:
         if mirror:
             K[columns, rows] = values.T
 
-    parallel_map(fill, upper_tiles(len(X)))
+    over_upper_tiles(fill, len(X))
     return K
 
 

@@ -5,7 +5,6 @@ from scipy.linalg import blas, lapack
 
 from .._numerics import tiles
 from .._numerics.factors import CholeskyFactor, Factor, cholesky
-from .._numerics.threads import parallel_map
 from .._numerics.validation import Array, Points
 from ..kernels.kernel import Kernel
 from .problem import upper_gram
@@ -47,5 +46,5 @@ def evidence_and_gradient(
         weights = np.triu(W[where]) if rows == columns else W[where]
         return kernel.tile_slopes(X[rows], X[columns])[1](weights)
 
-    gradient = np.sum(parallel_map(slopes, tiles.upper_tiles(len(X))), axis=0)
+    gradient = np.sum(tiles.over_upper_tiles(slopes, len(X)), axis=0)
     return log_evidence, np.append(gradient, np.sum(noise * on_diagonal))

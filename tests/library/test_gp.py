@@ -94,6 +94,15 @@ def test_gradients_agree_with_finite_differences(build, count, floor):
     assert_allclose(gradient, slopes, rtol=1e-5, atol=1e-4)
 
 
+@pytest.mark.parametrize("n", [1536, 1537])  # small tiles on one thread, large ones on several
+def test_the_gradient_agrees_with_scikit_learn_in_tiles_of_either_size(n):
+    points, t = np.split(np.random.default_rng(0).normal(size=(n, 3)), [2], axis=1)
+    theirs = GaussianProcessRegressor(Matern(1.5), alpha=0.1, optimizer=None).fit(points, t)
+    value, slope = theirs.log_marginal_likelihood(np.log([1.5]), eval_gradient=True)
+    ours, gradient = evidence_and_gradient(kl.Matern(1.5), points, t, np.full(n, 0.1))
+    assert_allclose([ours, gradient[0]], [value, *slope], rtol=1e-9)
+
+
 def test_mauna_loa():
     x, ppm = datasets.co2()
     t = ppm - ppm.mean()

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 import kernels_lib as kl
 from kernels_lib._numerics import threads
 
-X = np.random.default_rng(0).normal(size=(900, 4))
+X = np.random.default_rng(0).normal(size=(1600, 4))
 
 
 class Watched(kl.Kernel):
