@@ -13,6 +13,7 @@ from .._numerics.threads import thread_count
 from .._numerics.validation import Array
 
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 YARDSTICK = 16  # neighbours
 RATE = 0.5  # of false discoveries, which can be high because the final fit has every point
@@ -59,6 +60,28 @@ def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
     return np.where(crowd < 0.9 * step, chance, 1), r, J  # within the sample's usual gap
 
 
+def _groups(linked: Mask, J: Indices) -> Indices:
+    """Number the groups that form when each point is joined to the marked neighbours."""
+    i, j = np.nonzero(linked)
+    links = scipy.sparse.coo_array((np.ones(len(i)), (i, J[i, j])), shape=(len(J), len(J)))
+    return np.asarray(scipy.sparse.csgraph.connected_components(links, directed=False)[1])
+
+
+def on_plateaus(linked: Mask, t: Array, r: Array, J: Indices) -> Mask:
+    """Return which points are linked only because the signal is flat where they lie."""
+    groups, suspect = _groups(linked | (t[J] == t[:, None]), J), linked.any(axis=1)
+    inside, reach, margin = groups[J] == groups[:, None], np.zeros(len(t)), np.full(len(t), np.inf)
+    np.maximum.at(reach, groups[suspect], r.min(axis=1, where=inside, initial=np.inf)[suspect])
+    np.minimum.at(margin, groups, r.min(axis=1, where=~inside, initial=np.inf))
+    # Plateaus mostly run up to other points, which copies do only now and then.
+    flat = margin < 1.1 * reach
+    flat &= flat[groups[suspect]].sum() > suspect.sum() / 2
+    # On a grid one plateau is sure: at its edge, a member and an outsider are equally far.
+    tied = np.diff(inside) & (np.abs(np.diff(r)) < 1e-6 * r[:, 1:])
+    flat[groups[tied.any(axis=1)]] = True
+    return np.asarray(flat[groups])
+
+
 def originals(X: Array, t: Array) -> Indices:
     """Return each point's original, or itself, by the rule of Benjamini and Hochberg."""
     if (n := len(t)) < 5:
@@ -67,14 +90,6 @@ def originals(X: Array, t: Array) -> Indices:
     U = (X - X[0]).compress(spreads > 0, axis=1) / spreads[spreads > 0]
     chance, r, J = chances(U.clip(-1e150, 1e150, out=U), t)
     least = np.sort(chance.min(axis=1))
-    i, j = np.nonzero(chance <= least[least <= RATE * np.arange(1, n + 1) / n].max(initial=-1))
-    links = scipy.sparse.coo_array((np.ones(len(i)), (i, J[i, j])), shape=(n, n))
-    groups = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
-
-    # A plateau of the signal on a grid has a point as far from an outsider as from a member.
-    # Jitter makes such ties by chance, but seldom at the length of the group's shortest link.
-    np.minimum.at(shortest := np.full(n, np.inf), groups, r[:, 0])
-    tied = np.abs(r[:, :-1] / r[:, 1:] - 1) < 0.05 * (shortest[groups, None] / r[:, 1:]) ** 4
-    edge = (tied & np.diff(groups[J] == groups[:, None])).any(axis=1)
-    first = np.unique(groups, return_index=True)[1]
-    return np.where(np.isin(groups, groups[edge]), np.arange(n), first[groups])
+    linked = chance <= least[least <= RATE * np.arange(1, n + 1) / n].max(initial=-1)
+    groups = _groups(linked & ~on_plateaus(linked, t, r, J)[:, None], J)
+    return np.unique(groups, return_index=True)[1][groups]
