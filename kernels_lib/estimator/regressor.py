@@ -190,7 +190,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 
         That includes the noise of a row of average weight, the uncertainty of f and the intercept,
         and an allowance for the search, so ``mean ± 1.96 * std`` should hold 95% of new
-        observations like the training rows.
+        observations like the training rows. It is NaN if there was only one row.
         """
         check_is_fitted(self)
         X = self._read(X, reset=False)

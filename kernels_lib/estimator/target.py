@@ -137,6 +137,11 @@ class TargetFit:
 
         self.safe_lam = max(self.lam, self.model.floor)
         self.height, self.noise = calibrate(sites, J, trials[best], i, self.safe_lam)
+        if summit:  # the model's variance at nine in ten of the sites left out was below this
+            _, slack, rest = trials[best]
+            self.tested = np.quantile(
+                self.safe_lam / sites.w[J] * (1 / slack[:, i] - 1) + rest, 0.9
+            )
         self.error = errors[best, i] / sites.w[J].sum()
         if everything is not sites and isinstance(self.tuned, Local):
             self.model = Local(kernel, everything)
@@ -152,10 +157,14 @@ class TargetFit:
         return np.asarray(self.sites.level + self.sites.unit * t)
 
     def std(self, X: Points) -> Array:
-        variance = self.height * self._in_blocks(self.model.variance, X, self.safe_lam) + self.noise
+        unknown = self._in_blocks(self.model.variance, X, self.safe_lam)
+        variance = self.height * unknown + self.noise
         if self.summit:  # Akaike's allowance (AICc) for the p parameters that the search fitted
             n, p = len(self.thinned.t), self.summit.parameters
             variance += self.error * np.expm1(2 * p / max(n - p - 1, p, 1))
+            # Rows that give each other away say nothing of the height. The targets' spread does.
+            spread = np.average(self.thinned.t**2, weights=self.thinned.w)
+            variance = np.maximum(variance, spread * (unknown - self.tested))
         return np.asarray(self.thinned.unit * np.sqrt(variance))
 
     @property

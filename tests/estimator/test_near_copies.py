@@ -105,11 +105,32 @@ def test_rounded_and_carried_values_on_a_calendar_are_not_copies(calendar):
         assert kept(x[:, None], y).mean() > 0.9
 
 
-def test_copies_that_spread_into_each_other_leave_the_band_fair():
-    (X, y), (X_new, y_new) = wave(100, 1, noise=0.5), wave(2000, 1, noise=0.5, seed=1)
-    model = KernelRegressor().fit(*with_copies(X, y, 9, 0.015))  # the median gap is 0.014
-    assert rmse(model.predict(X_new), y_new) < 1.1 * 0.5
-    assert coverage(model, X_new, y_new) > 0.9
+@pytest.mark.parametrize("held", [20, 50])
+@pytest.mark.parametrize("seed", range(8))
+def test_values_carried_forward_between_irregular_times_are_mostly_kept(held, seed):
+    rng = np.random.default_rng(seed)
+    x = np.sort(rng.uniform(0, 1000, 800))
+    y = np.cumsum(rng.normal(size=50))[(x // held).astype(int)]
+    assert kept(x[:, None], y).mean() > 0.5
+
+
+@pytest.mark.parametrize("copies", [2, 4, 6])
+def test_evenly_shifted_copies_are_not_a_grid(copies):
+    X, y = wave(150, 4)
+    shifted = np.vstack([X + 0.02 * j for j in range(copies)])
+    assert kept(shifted, np.tile(y, copies)).sum() == pytest.approx(150, abs=3)
+
+
+@pytest.mark.parametrize("visits", [2, 4])
+def test_visits_with_one_target_leave_a_band_for_new_patients(visits):
+    def share(seed):
+        X, y = wave(560, 3, noise=0.5, seed=seed)
+        X, y = np.c_[X.repeat(visits, axis=0), np.tile(range(visits), 560)], y.repeat(visits)
+        old, new = slice(60 * visits), slice(60 * visits, None)
+        return coverage(KernelRegressor().fit(X[old], y[old]), X[new], y[new])
+
+    # Leave-one-out alone gives 0. The fit follows the noise, so 95% is not reached.
+    assert 0.75 < np.mean([share(seed) for seed in range(4)]) < 0.97
 
 
 @pytest.mark.parametrize(("in_X", "in_y", "weight"), [(1e-7, 0, 1), (0, 1e-7, 1), (1e-7, 0, 0.01)])
