@@ -40,7 +40,7 @@ lab: notebooks
 
 refresh: $(READY)
 	KERNELS_BOOK_STRICT=1 $(BIN)/jupyter nbconvert --to notebook --execute --inplace \
-		--ExecutePreprocessor.record_timing=False --CoalesceStreamsPreprocessor.enabled=True \
+		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True \
 		$(NOTEBOOKS)
 
 # Everything that can be asked of NOTEBOOKS without building the book. Refresh them first.
