@@ -112,6 +112,13 @@ def copied(copies: int, jitter: float, d: int, seed: int) -> Problem:
     return np.vstack([X, more]), np.tile(y, copies + 1), X_new, y_new
 
 
+def rounded(step: float, seed: int) -> Problem:
+    """A hundred rows, and the same again with X and y rounded to multiples of this step."""
+    X, y, X_new, y_new = problem("table", 100, 4, seed)
+    X, y = (np.concatenate([values, step * np.round(values / step)]) for values in (X, y))
+    return X, y, X_new, y_new
+
+
 def sweep() -> None:
     """Both sides of each size at which the method changes, as the mean of three draws."""
     rows = 199, 201, 399, 400, 500, 501, 599, 600, 2500, 2501
@@ -123,6 +130,7 @@ def sweep() -> None:
             (3, 10, 20, 21, 50, 51, 100),
             lambda d, s: problem("table", 150, d, s),
         ),
+        "a copy rounded to": ((0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1), rounded),
         "copies of 100 rows": ((0, 1, 9, 10, 19, 99), lambda c, seed: copied(c, 0, 1, seed)),
         "copies, moved by 0.01": ((1, 2, 3, 4, 8, 16, 19), lambda c, s: copied(c, 0.01, 1, s)),
         "1 copy in 1 column, moved by": (jitters, lambda j, seed: copied(1, j, 1, seed)),

@@ -56,7 +56,7 @@ def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
     # However near two points lie, unlike targets make them replicates, not copies.
     chance = np.sqrt((at_most + 1 / len(usual)) * (crowd + below))
     # A copy all but keeps its point, or keeps a target that seldom ties. The rest are clusters.
-    chance += 20 * np.minimum(below + (gap > 0) / len(usual) + at_most**2, crowd ** (1 / dimension))
+    chance += 20 * np.minimum((gap > 0) / len(usual) + at_most**2, crowd ** (1 / dimension))
     return np.where(crowd < 0.9 * step, chance, 1), r, J  # within the sample's usual gap
 
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import coverage, rmse, wave
 
-from kernels_lib import Gaussian
+from kernels_lib import Gaussian, datasets
 from kernels_lib.estimator import KernelRegressor
 from kernels_lib.estimator.near_copies import originals
 
@@ -31,6 +31,26 @@ def test_jittered_copies_change_little(d, copies, in_X, in_y):
     model = KernelRegressor().fit(*with_copies(X, y, copies, in_X, in_y))
     assert rmse(model.predict(X_new), y_new) < 1.03 * rmse(plain.predict(X_new), y_new)
     assert coverage(model, X_new, y_new) == pytest.approx(coverage(plain, X_new, y_new), abs=0.02)
+
+
+@pytest.mark.parametrize("d", [2, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_copy_of_the_table_rounded_to_one_decimal_changes_little(d, seed):
+    (X, y), (X_new, y_new) = wave(100, d, noise=0.5, seed=seed), wave(2000, d, noise=0.5, seed=9)
+    plain = KernelRegressor().fit(X, y)
+    model = KernelRegressor().fit(np.r_[X, X.round(1)], np.r_[y, y.round(1)])
+    assert rmse(model.predict(X_new), y_new) < 1.05 * rmse(plain.predict(X_new), y_new)
+    assert coverage(model, X_new, y_new) == pytest.approx(coverage(plain, X_new, y_new), abs=0.03)
+
+
+@pytest.mark.parametrize("first", [1750, 1800, 1850, 1900])
+def test_sunspots_entered_again_as_whole_numbers_keep_their_left_out_error(first):
+    rows = np.lib.stride_tricks.sliding_window_view(datasets.sunspots(first)[1], 3)[:80]
+    plain, model = (
+        KernelRegressor().fit(table[:, :2], table[:, 2])
+        for table in (rows, np.r_[rows, rows.round()])
+    )
+    assert model.loo_error_**0.5 == pytest.approx(plain.loo_error_**0.5, rel=0.05)
 
 
 @pytest.mark.parametrize("n", [3, 8, 9, 100, 3000])
