@@ -4,11 +4,11 @@ READY := .venv/.installed
 LAB_READY := .venv/.installed-lab
 # Python compiles what it imports; compiling the rest would only take time and space.
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
-LOCK := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
+LOCK := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.15 --no-annotate \
 	--custom-compile-command "make lock" --quiet
-IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
-TOO_OLD := The book needs Python 3.11 or later, and $(PYTHON) is older or missing. \
-	Install one and name it, as in: make $(MAKECMDGOALS) PYTHON=python3.13
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
+TOO_OLD := The book needs Python 3.15 or later, and $(PYTHON) is older or missing. \
+	Install one and name it, as in: make $(MAKECMDGOALS) PYTHON=python3.15
 NOTEBOOKS ?= $(wildcard book/*.ipynb)
 STRICT := --all -W --keep-going -n
 
@@ -38,10 +38,11 @@ notebooks: $(LAB_READY)
 lab: notebooks
 	$(BIN)/jupyter lab --config=tools/lab/config.json
 
+# Output arrives in pieces that depend on timing, and nbconvert can join them only before it runs.
 refresh: $(READY)
 	KERNELS_BOOK_STRICT=1 $(BIN)/jupyter nbconvert --to notebook --execute --inplace \
-		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.coalesce_streams=True \
-		$(NOTEBOOKS)
+		--ExecutePreprocessor.record_timing=False $(NOTEBOOKS)
+	$(BIN)/jupyter nbconvert --coalesce-streams --inplace $(NOTEBOOKS)
 
 # Everything that can be asked of NOTEBOOKS without building the book. Refresh them first.
 chapter: $(READY)
@@ -82,6 +83,9 @@ $(LAB_READY): requirements-lab.txt .venv/pyvenv.cfg
 	$(INSTALL) -r requirements-lab.txt -e .
 	touch $@
 
+# celerite2 has no wheel for this Python, and its isolated build asks for a JAX that has none either.
 .venv-bench/.installed: pyproject.toml .venv-bench/pyvenv.cfg
+	.venv-bench/bin/python -m pip install --quiet numpy pybind11 scikit-build-core setuptools-scm
+	.venv-bench/bin/python -m pip install --quiet --no-build-isolation celerite2
 	.venv-bench/bin/python -m pip install --quiet -e ".[bench]"
 	touch $@

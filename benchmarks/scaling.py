@@ -26,7 +26,7 @@ def problem(kind: str, n: int, d: int = 8, seed: int = 0) -> Problem:
     """A series and a map grow longer at one density. A table fills the same cloud more densely."""
     rng = np.random.default_rng(seed)
     if kind == "series":
-        X = np.r_[np.arange(n), rng.uniform(0, n - 1, NEW_ROWS)][:, None]
+        X = np.r_[np.arange(n, dtype=float), rng.uniform(0, n - 1, NEW_ROWS)][:, None]
         f = 8 * np.sin(X[:, 0] / 5) + 5 * np.sin(X[:, 0] / 17) + 20 * np.sin(X[:, 0] / 900)
     elif kind == "map":
         X = rng.uniform(0, np.sqrt(n / 5), (n + NEW_ROWS, 2))

@@ -60,7 +60,7 @@ def _inspect(path: Path) -> tuple[object, str | None]:
     try:
         notebook = json.loads(path.read_text(encoding="utf-8"))
         return notebook["metadata"].get(STAMP), _fingerprint(notebook)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return None, None
 
 

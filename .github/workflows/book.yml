@@ -9,17 +9,13 @@ jobs:
   validate:
     runs-on: ubuntu-latest
     # Debian's chromium is an ordinary package; Ubuntu's is a snap.
-    container: python:${{ matrix.python }}-bookworm
-    strategy:
-      matrix:
-        python: ["3.11", "3.12", "3.13", "3.14"]
+    container: python:3.15-bookworm
     steps:
       - uses: actions/checkout@v6
       # The checkout belongs to another user than the container's, and a test installs from it.
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
-      - if: matrix.python == '3.13'
-        uses: actions/upload-pages-artifact@v5
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 

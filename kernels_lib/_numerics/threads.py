@@ -7,15 +7,11 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from .validation import Array
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 SERIAL = 400_000  # OpenBLAS does a product of this many multiplications on one thread
 
@@ -30,7 +26,7 @@ def thread_count() -> int:
     return min(limits, default=os.cpu_count() or 1)
 
 
-def parallel_map(
+def parallel_map[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], *, alone: bool = False
 ) -> list[Result]:
     """Return ``[work(job) for job in jobs]``. No thread outlives the call, so a fork is safe."""
@@ -53,7 +49,7 @@ def tile_product(A: Array, B: Array) -> Array:
     """Return A @ B in pieces so small that BLAS starts no threads to fight with ours."""
     (n, inner), m = A.shape, B.shape[1]
     if inner > 512:  # such a product is long enough to be worth them
-        return A @ B
+        return np.asarray(A @ B)
     width = min(m, SERIAL // inner // 32)
     rows, out = SERIAL // inner // width, np.empty((n, m))
     whole = n - n % rows

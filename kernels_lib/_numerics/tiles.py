@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .threads import Result, parallel_map, tile_product
+from .threads import parallel_map, tile_product
 from .validation import Array, Points, require_room
 
 Tile = Callable[[Points, Points], Array]
@@ -28,7 +28,7 @@ def grid(n: int, m: int) -> tuple[list[slice], list[slice]]:
     return blocks(n, SIDE**2 // min(m, SIDE)), blocks(m, SIDE**2 // min(n, SIDE))
 
 
-def over_upper_tiles(work: Callable[[tuple[slice, slice]], Result], n: int) -> list[Result]:
+def over_upper_tiles[Result](work: Callable[[tuple[slice, slice]], Result], n: int) -> list[Result]:
     """Call `work` on the rows and columns of each tile in the upper triangle of an n x n matrix."""
     # A small matrix gets small tiles, since those on the diagonal do half their work twice, and
     # one thread, since others would mostly wait for the interpreter.

@@ -4,13 +4,11 @@ import base64
 import io
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib.pyplot as plt
 from IPython.display import display
 from matplotlib.figure import Figure
-
-Value = TypeVar("Value")
 
 _SHOW_FRAME = (
     "const box = this.closest('.slider'), frames = box.querySelectorAll('img');"
@@ -39,7 +37,7 @@ def _copy_layout(figure: Figure, still: Figure) -> None:
         ax.set_position(model.get_position(original=True))
 
 
-def slider(
+def slider[Value](
     draw: Callable[[Value], Figure],
     values: Iterable[Value],
     *,

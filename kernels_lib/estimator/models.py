@@ -115,7 +115,8 @@ class OnCentres(Global):
         return tiles.matrix(self.kernel.tile_values, X, self.centres)
 
     def squared_length(self, X: Points, basis: Array) -> Array:
-        return self.kernel.diagonal_values(X) - 2 * product(basis, self.c) + self.means @ self.c
+        mean_square = float(self.means @ self.c)
+        return self.kernel.diagonal_values(X) - 2 * product(basis, self.c) + mean_square
 
 
 class Exact(OnCentres):

@@ -54,7 +54,7 @@ class Sites:
         # The variance of a site's mean, times w, if the lightest row is one observation.
         self.pure_error = self.scatter / np.maximum(self.w / self._w.min() - 1, 1)
 
-    def thinned(self) -> "Sites":
+    def thinned(self) -> Sites:
         """Return the sites that remain when each near copy is moved on to its original."""
         if self.X.dtype == object:
             return self

@@ -45,7 +45,7 @@ def global_model(kernel: Kernel, sites: Sites, distinct: int, seed: int) -> Glob
 def ladder(kernel: Kernel, sites: Sites, floor: float) -> Array:
     """Return lams from where the fit is flat down to the floor, four to a decade."""
     top = 1e4 * max(sites.w @ kernel.diagonal_values(sites.X), floor)
-    return 10 ** (np.arange(np.ceil(4 * np.log10(top)), 4 * np.log10(floor), -1) / 4)
+    return np.asarray(10 ** (np.arange(np.ceil(4 * np.log10(top)), 4 * np.log10(floor), -1) / 4))
 
 
 def leave_out(model: Global | Local, J: Indices, lams: Array) -> LeftOut:

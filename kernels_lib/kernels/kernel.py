@@ -74,7 +74,7 @@ class Kernel(ABC):
         """Return k(x, x) for each x in X, without forming the matrix."""
         return self.diagonal_values(self.read_points("X", X))
 
-    def on(self, columns: int | Sequence[int]) -> "Kernel":
+    def on(self, columns: int | Sequence[int]) -> Kernel:
         """Return the kernel that sees only these columns of the points, counted from 0.
 
         Examples
@@ -86,16 +86,16 @@ class Kernel(ABC):
         """
         return OnColumns(self, as_positions("columns", columns))
 
-    def __add__(self, other: "Kernel | float") -> "Kernel":
+    def __add__(self, other: Kernel | float) -> Kernel:
         return Sum.of(self, other)
 
-    def __radd__(self, other: float) -> "Kernel":
+    def __radd__(self, other: float) -> Kernel:
         return self if other == 0 else Sum.of(other, self)
 
-    def __mul__(self, other: "Kernel | float") -> "Kernel":
+    def __mul__(self, other: Kernel | float) -> Kernel:
         return Product.of(self, other)
 
-    def __rmul__(self, other: float) -> "Kernel":
+    def __rmul__(self, other: float) -> Kernel:
         return Product.of(other, self)
 
     def __repr__(self) -> str:
@@ -148,7 +148,7 @@ class Kernel(ABC):
         """List the kernels that this one is built from, in the order in which they print."""
         return [(self, slice(None))]
 
-    def with_leaf_kernels(self, leaves: Iterator["Kernel"]) -> "Kernel":
+    def with_leaf_kernels(self, leaves: Iterator[Kernel]) -> Kernel:
         return next(leaves)
 
     def is_proved_psd(self) -> bool:
@@ -262,7 +262,9 @@ class Combination(BuiltIn):
 
     def term_heights(self, X: Points) -> Array:
         each = [part.term_heights(X) for part in self.parts]
-        return np.ravel(reduce(np.multiply.outer if isinstance(self, Product) else np.append, each))
+        if isinstance(self, Product):
+            return np.ravel(reduce(np.multiply.outer, each))
+        return np.concatenate(each, axis=None)
 
     def leaf_kernels(self) -> list[Leaf]:
         return [leaf for part in self.parts for leaf in part.leaf_kernels()]

@@ -25,7 +25,7 @@ def pretend_to_be_old(path):
 def test_an_unsuitable_python_is_refused_and_leaves_nothing(tmp_path, python):
     pretend_to_be_old(tmp_path / "old")
     done = make(tmp_path, tmp_path / python)
-    assert done.returncode and "needs Python 3.11 or later" in done.stderr
+    assert done.returncode and "needs Python 3.15 or later" in done.stderr
     assert not (tmp_path / ".venv").exists()
 
 
