@@ -28,7 +28,8 @@ class Reader:
         self.page = browser.new_page(viewport={"width": 1280, "height": 900})
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.route(lambda url: not url.startswith(server["url"]), lambda route: route.abort())
-        self.notebook = self.page.locator(".jp-NotebookPanel:visible")
+        # A tab in the background keeps its box, so `:visible` would match it too.
+        self.notebook = self.page.locator(".jp-NotebookPanel:not([style*='opacity: 0'])")
 
     def open(self, name=None):
         path = f"lab/tree/{name}?reset&" if name else "?"
