@@ -29,6 +29,8 @@ function bindPunctuation() {
 const laidOut = new Promise((resolve) => addEventListener("load", resolve)).then(async () => {
   // Docutils gives the entries a role that screen readers do not count as part of their list.
   for (const entry of document.querySelectorAll(".citation-list > *")) entry.role = "listitem";
+  // MyST-NB gives every fold one spoken name, which hides the label that it shows.
+  for (const label of document.querySelectorAll("details.hide > summary")) label.ariaLabel = null;
   await window.MathJax?.startup?.promise;
   bindPunctuation();
   await document.fonts.ready;
