@@ -20,6 +20,18 @@ LEFTOVERS = r"""texts => {
     return texts.flatMap(text =>
         text.hasChildNodes() ? prose(text).match(/.*(\$|`|\*\*|\]\().*/g) ?? [] : ['not drawn']);
 }"""
+SEEK = """async ([found], pane) => {
+    if (!found) {
+        const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
+        pane.scrollTop = atEnd ? 0 : pane.scrollTop + 600;
+        return false;
+    }
+    found.scrollIntoView({block: 'center'});
+    const before = found.getBoundingClientRect();
+    for (let frame = 0; frame < 20; frame++) await new Promise(requestAnimationFrame);
+    const after = found.getBoundingClientRect(), edge = pane.getBoundingClientRect();
+    return after.top === before.top && after.bottom > edge.top && after.top < edge.bottom;
+}"""
 
 
 class Reader:
@@ -41,22 +53,21 @@ class Reader:
         self.notebook.locator(".jp-RenderedMarkdown:visible").first.wait_for()
         self.page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
 
-    def until(self, done, step=lambda: None):
+    def until(self, done):
         deadline = time.monotonic() + PATIENCE
         while not done():
             assert time.monotonic() < deadline
-            step()
             self.page.wait_for_timeout(200)
 
     def find(self, selector, text=None):
-        """Scroll down to something, since JupyterLab draws only the cells near the window."""
+        """Scroll until something is in the window and stays there.
+
+        JupyterLab draws only the cells near the window, and moves or drops them as it learns
+        their heights, so what was there a moment ago may have to be sought again.
+        """
         found = self.notebook.locator(f"{selector}:visible", has_text=text).first
-        scroll = """e => e.scrollTop =
-            e.scrollTop + e.clientHeight < e.scrollHeight - 1 ? e.scrollTop + 600 : 0"""
-        self.until(
-            found.count, lambda: self.notebook.locator(".jp-WindowedPanel-outer").evaluate(scroll)
-        )
-        found.scroll_into_view_if_needed()
+        window = self.notebook.locator(".jp-WindowedPanel-outer").element_handle()
+        self.until(lambda: found.evaluate_all(SEEK, window))
         return found
 
     def follow(self, text, name):
