@@ -53,8 +53,8 @@ def well_conditioned_cholesky(K: Array, shift: float, floor: float) -> Array | N
 
 
 def eigenpairs(K: Array) -> tuple[Array, Array]:
-    """Return all of them, smallest first. SciPy 1.13's fastest driver fails on a 1 x 1 matrix."""
-    values, vectors = eigh(K.T, driver="evd" if len(K) > 1 else "ev", check_finite=False)
+    """Return all of them, smallest first, by LAPACK's fastest driver."""
+    values, vectors = eigh(K.T, driver="evd", check_finite=False)
     return values, vectors
 
 

@@ -12,7 +12,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "KernelRegressor needs scikit-learn 1.6 or later: pip install 'scikit-learn>=1.6'"
+        "KernelRegressor needs scikit-learn 1.10 or later: pip install 'scikit-learn>=1.10'"
     ) from error
 
 from .._numerics.validation import Array, Points, as_nonnegative, as_one_each, as_targets

@@ -24,7 +24,7 @@ assert [len(getattr(datasets, name)()[0]) for name in loaders] == [256, 521, 235
 try:
     import kernels_lib.estimator
 except ImportError as error:
-    assert "scikit-learn>=1.6" in str(error) and "kernels-lib" not in str(error)
+    assert "scikit-learn>=1.10" in str(error) and "kernels-lib" not in str(error)
 else:
     raise AssertionError("the estimator imported without scikit-learn")
 """
