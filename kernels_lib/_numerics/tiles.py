@@ -10,6 +10,7 @@ from .validation import Array, Points, require_room
 Tile = Callable[[Points, Points], Array]
 
 SIDE = 512
+SMALL = 3 * SIDE  # the most rows of a small matrix
 
 
 def blocks(n: int, most: int) -> list[slice]:
@@ -32,7 +33,7 @@ def over_upper_tiles[Result](work: Callable[[tuple[slice, slice]], Result], n: i
     """Call `work` on the rows and columns of each tile in the upper triangle of an n x n matrix."""
     # A small matrix gets small tiles, since those on the diagonal do half their work twice, and
     # one thread, since others would mostly wait for the interpreter.
-    small = n <= 3 * SIDE
+    small = n <= SMALL
     cuts = blocks(n, SIDE // 2 if small else SIDE)
     tiles = [(rows, columns) for i, rows in enumerate(cuts) for columns in cuts[i:]]
     return parallel_map(work, tiles, alone=small)

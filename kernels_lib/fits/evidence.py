@@ -1,13 +1,14 @@
 """The log evidence, and its gradient."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from .._numerics import tiles
 from .._numerics.factors import CholeskyFactor, Factor, cholesky
 from .._numerics.validation import Array, Points
-from ..kernels.kernel import Kernel
-from .problem import upper_gram
+from ..kernels.kernel import Kernel, Slopes
 from .sides import Side
 
 
@@ -18,9 +19,8 @@ def log_density(A: Factor | Side, t: Array) -> float:
     return float(-(A.misfit(t) + t[0].size * log_det + t.size * np.log(2 * np.pi)) / 2)
 
 
-def factor_with_noise(kernel: Kernel, X: Points, noise: Array, floor: float) -> CholeskyFactor:
-    """Factor A = K + diag(noise) + floor tr(K) I."""
-    K = upper_gram(kernel, X)
+def factor_with_noise(K: Array, noise: Array, floor: float) -> CholeskyFactor:
+    """Overwrite K with a factor of A = K + diag(noise) + floor tr(K) I."""
     lower = cholesky(K, noise + floor * float(K.trace()))
     if lower is None:
         raise np.linalg.LinAlgError("K + noise I is singular; raise the noise, or let it vary")
@@ -33,8 +33,17 @@ def evidence_and_gradient(
     """Return log p(t), and its slopes in the logs of the kernel's parameters and then the noise.
 
     Each slope is tr((s s.T - A^-1) dA) / 2, summed tile by tile, so no dA is ever stored.
+    The caller must test a reader's own kernel for positive semi-definiteness.
     """
-    A, t = factor_with_noise(kernel, X, noise, floor), t.reshape(len(t), -1)
+
+    # A large K is evaluated again for the slopes: that saves memory, and inverting it takes longer.
+    @lru_cache(maxsize=None if len(X) <= tiles.SMALL else 0)
+    def tile(where: tuple[slice, slice]) -> tuple[Array, Slopes]:
+        return kernel.tile_slopes(X[where[0]], X[where[1]])
+
+    K = np.zeros((len(X), len(X)))
+    tiles.over_upper_tiles(lambda where: np.copyto(K[where], tile(where)[0]), len(X))
+    A, t = factor_with_noise(K, noise, floor), t.reshape(len(t), -1)
     s, log_evidence = A.solve(t), log_density(A, t)
     inverse = lapack.dpotri(A.lower, lower=True, overwrite_c=True)[0]
     W = blas.dsyrk(1.0, s, -t.shape[1], inverse, lower=True, overwrite_c=True).T  # s s.T - A^-1
@@ -44,7 +53,7 @@ def evidence_and_gradient(
     def slopes(where: tuple[slice, slice]) -> list[float]:
         rows, columns = where
         weights = np.triu(W[where]) if rows == columns else W[where]
-        return kernel.tile_slopes(X[rows], X[columns])[1](weights)
+        return tile(where)[1](weights)
 
     gradient = np.sum(tiles.over_upper_tiles(slopes, len(X)), axis=0)
     return log_evidence, np.append(gradient, np.sum(noise * on_diagonal))

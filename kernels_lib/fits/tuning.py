@@ -14,7 +14,7 @@ from ..kernels.kernel import Kernel
 from ..kernels.parameters import parameters, with_parameters
 from ..kernels.stationary import Stationary
 from .evidence import evidence_and_gradient, factor_with_noise, log_density
-from .problem import read_problem
+from .problem import read_problem, upper_gram
 from .sides import Dual
 
 
@@ -49,7 +49,7 @@ class Landscape:
     def _survey(self, place: Array) -> tuple[float, float]:
         kernel, noise = self.model(place)
         with suppress(np.linalg.LinAlgError):
-            A = factor_with_noise(kernel, self.X, noise, self.floor)
+            A = factor_with_noise(upper_gram(kernel, self.X), noise, self.floor)
             return log_density(A, self.t), A.misfit(self.t) / self.t.size
         return -np.inf, 1.0
 
@@ -129,6 +129,8 @@ def maximize_evidence(
                 second, elsewhere = climb(ground, max(starts, key=ground.value_at), gtol=level)
                 place = elsewhere if second > value else place
         kernel, lam = ground.model(place)
+        if not kernel.is_proved_psd():
+            upper_gram(kernel, X)  # the climb may have shrunk a part that hid a negative eigenvalue
     least = ground.floor * float(kernel.diagonal_values(X).sum())
     if least > max(lam[0], 1e-6 * np.mean(t**2)):
         raise ValueError("rounding errors in K exceed the noise; centre and rescale X's columns")

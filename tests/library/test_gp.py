@@ -261,3 +261,13 @@ def test_a_swamped_term_cannot_be_tuned(noise):
     years, kernel = np.arange(1990, 2020), kl.Linear() * kl.Linear() + kl.Gaussian(5)
     with pytest.raises(ValueError, match="centre and rescale"):
         kl.maximize_evidence(kernel, years, np.sin(years / 4), noise)
+
+
+def test_a_climb_does_not_end_on_a_kernel_that_is_no_longer_positive():
+    class MinusOne(kl.Kernel):
+        def evaluate(self, X, Y):
+            return -np.ones((len(X), len(Y)))
+
+    x = np.arange(20.0)
+    with pytest.raises(ValueError, match="not positive semi-definite"):
+        kl.maximize_evidence(MinusOne() + 2.0, x, np.sin(x), 1.0, fixed="noise")
