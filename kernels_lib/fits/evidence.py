@@ -1,7 +1,5 @@
 """The log evidence, and its gradient."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.linalg import blas, lapack
 
@@ -35,14 +33,15 @@ def evidence_and_gradient(
     Each slope is tr((s s.T - A^-1) dA) / 2, summed tile by tile, so no dA is ever stored.
     The caller must test a reader's own kernel for positive semi-definiteness.
     """
-
-    # A large K is evaluated again for the slopes: that saves memory, and inverting it takes longer.
-    @lru_cache(maxsize=None if len(X) <= tiles.SMALL else 0)
-    def tile(where: tuple[slice, slice]) -> tuple[Array, Slopes]:
-        return kernel.tile_slopes(X[where[0]], X[where[1]])
-
     K = np.zeros((len(X), len(X)))
-    tiles.over_upper_tiles(lambda where: np.copyto(K[where], tile(where)[0]), len(X))
+    kept: dict[tuple[slice, slice], Slopes] = {}
+
+    def fill(where: tuple[slice, slice]) -> None:
+        K[where], of_tile = kernel.tile_slopes(X[where[0]], X[where[1]])
+        if len(X) <= tiles.SMALL:  # a large K is evaluated again, which saves memory
+            kept[where] = of_tile
+
+    tiles.over_upper_tiles(fill, len(X))
     A, t = factor_with_noise(K, noise, floor), t.reshape(len(t), -1)
     s, log_evidence = A.solve(t), log_density(A, t)
     inverse = lapack.dpotri(A.lower, lower=True, overwrite_c=True)[0]
@@ -53,7 +52,7 @@ def evidence_and_gradient(
     def slopes(where: tuple[slice, slice]) -> list[float]:
         rows, columns = where
         weights = np.triu(W[where]) if rows == columns else W[where]
-        return tile(where)[1](weights)
+        return (kept.get(where) or kernel.tile_slopes(X[rows], X[columns])[1])(weights)
 
     gradient = np.sum(tiles.over_upper_tiles(slopes, len(X)), axis=0)
     return log_evidence, np.append(gradient, np.sum(noise * on_diagonal))
