@@ -4,6 +4,8 @@ No fixed tolerance can tell them from chance, so each point is judged by its own
 farther ones show how near, and how alike in t, the nearest would be if it were not a copy.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +21,14 @@ YARDSTICK = 16  # neighbours
 RATE = 0.5  # of false discoveries, which can be high because the final fit has every point
 
 
+class Neighbours(NamedTuple):
+    """A few near points for each point: their indices and distances."""
+
+    J: Indices
+    r: Array
+    dimension: float  # the number of points within a distance grows as this power of it
+
+
 def _neighbours(tree: scipy.spatial.KDTree, U: Array, ranks: ArrayLike) -> tuple[Array, Indices]:
     """Return the distances and indices of the neighbours of these ranks; 0 is the point itself."""
     # A rough search still finds a copy, and is quick in any number of columns.
@@ -26,8 +36,8 @@ def _neighbours(tree: scipy.spatial.KDTree, U: Array, ranks: ArrayLike) -> tuple
     return np.maximum(r, 1e-150, out=r), J
 
 
-def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
-    """Return how easily chance makes each neighbour so near and alike, its distance and index."""
+def chances(U: Array, t: Array) -> tuple[Array, Neighbours]:
+    """Return how easily chance makes each neighbour so near and alike."""
     # The yardstick must reach past a point's own copies, whose number the equal targets suggest.
     _, value, equal = np.unique(t, return_inverse=True, return_counts=True)
     step = max(min(int(np.mean(equal[value])) // 2, len(t) // 64), 1)
@@ -57,7 +67,8 @@ def chances(U: Array, t: Array) -> tuple[Array, Array, Indices]:
     chance = np.sqrt((at_most + 1 / len(usual)) * (crowd + below))
     # A copy all but keeps its point, or keeps a target that seldom ties. The rest are clusters.
     chance += 20 * np.minimum((gap > 0) / len(usual) + at_most**2, crowd ** (1 / dimension))
-    return np.where(crowd < 0.9 * step, chance, 1), r, J  # within the sample's usual gap
+    chance[(crowd >= 0.9 * step) & (gap > 0)] = 1  # past the sample's usual gap, only a tie counts
+    return chance, Neighbours(J, r, dimension)
 
 
 def _groups(linked: Mask, J: Indices) -> Indices:
@@ -67,19 +78,30 @@ def _groups(linked: Mask, J: Indices) -> Indices:
     return np.asarray(scipy.sparse.csgraph.connected_components(links, directed=False)[1])
 
 
-def on_plateaus(linked: Mask, t: Array, r: Array, J: Indices) -> Mask:
-    """Return which points are linked only because the signal is flat where they lie."""
-    groups, suspect = _groups(linked | (t[J] == t[:, None]), J), linked.any(axis=1)
+def on_plateaus(U: Array, t: Array, linked: Mask, near: Neighbours) -> Mask:
+    """Return which points are linked only because the signal is flat where they lie.
+
+    Plateaus run up to one another, but do not overlap. Clouds of copies lie where chance puts them,
+    and few touch another without overlapping it.
+    """
+    (J, r, dimension), i = near, np.flatnonzero(linked.any(axis=1))
+    groups = _groups(linked | (t[J] == t[:, None]), J)
     inside, reach, margin = groups[J] == groups[:, None], np.zeros(len(t)), np.full(len(t), np.inf)
-    np.maximum.at(reach, groups[suspect], r.min(axis=1, where=inside, initial=np.inf)[suspect])
+    np.maximum.at(reach, groups[i], r.min(axis=1, where=inside, initial=np.inf)[i])
     np.minimum.at(margin, groups, r.min(axis=1, where=~inside, initial=np.inf))
-    # Plateaus mostly run up to other points, which copies do only now and then.
-    flat = margin < 1.1 * reach
-    flat &= flat[groups[suspect]].sum() > suspect.sum() / 2
+    closeness = (reach / (reach + margin))[groups]  # 1/2 if an outsider is as near as a member
+
+    outsider = U[J[i, inside[i].argmin(axis=1)]]
+    across = np.einsum("ijk,ik->ij", U[J[i]] - outsider[:, None], U[i] - outsider) < 0
+    parted = i[(across & inside[i]).any(axis=1) & ~inside[i].all(axis=1)]  # by that outsider
+    touching = (closeness[i] > 0.475) & ~np.isin(groups[i], groups[parted])
+    # A group has more ways to touch by chance if it spreads in more directions.
+    columns = np.count_nonzero(U[J[i, linked[i].argmax(axis=1)]] != U[i])
+    lead = touching.sum() / max(min(columns, dimension * len(i)), 1)
     # On a grid one plateau is sure: at its edge, a member and an outsider are equally far.
-    tied = np.diff(inside) & (np.abs(np.diff(r)) < 1e-6 * r[:, 1:])
-    flat[groups[tied.any(axis=1)]] = True
-    return np.asarray(flat[groups])
+    tied = (np.diff(inside) & (np.abs(np.diff(r)) < 1e-6 * r[:, 1:])).any(axis=1)
+    flat = closeness > 2.4 - 6 * lead  # no group at the lead 0.23, and every group at 0.4
+    return np.asarray(flat | np.isin(groups, groups[tied]))
 
 
 def originals(X: Array, t: Array) -> Indices:
@@ -88,8 +110,10 @@ def originals(X: Array, t: Array) -> Indices:
         return np.arange(n)
     spreads = column_spreads(X)
     U = (X - X[0]).compress(spreads > 0, axis=1) / spreads[spreads > 0]
-    chance, r, J = chances(U.clip(-1e150, 1e150, out=U), t)
+    chance, near = chances(U.clip(-1e150, 1e150, out=U), t)
     least = np.sort(chance.min(axis=1))
-    linked = chance <= least[least <= RATE * np.arange(1, n + 1) / n].max(initial=-1)
-    groups = _groups(linked & ~on_plateaus(linked, t, r, J)[:, None], J)
+    # Where most points are suspect, that rule alone would take all of them or none.
+    line = np.maximum(RATE * np.arange(1, n + 1) / n, np.mean(least <= RATE) - RATE)
+    linked = chance <= least[least <= line].max(initial=-1)
+    groups = _groups(linked & ~on_plateaus(U, t, linked, near)[:, None], near.J)
     return np.unique(groups, return_index=True)[1][groups]

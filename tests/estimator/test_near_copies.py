@@ -8,6 +8,7 @@ from samples import coverage, rmse, wave
 from kernels_lib import Gaussian, datasets
 from kernels_lib.estimator import KernelRegressor
 from kernels_lib.estimator.near_copies import originals
+from kernels_lib.estimator.sites import Sites
 
 
 def kept(X, y):
@@ -132,6 +133,36 @@ def test_values_carried_forward_between_irregular_times_are_mostly_kept(held, se
     x = np.sort(rng.uniform(0, 1000, 800))
     y = np.cumsum(rng.normal(size=50))[(x // held).astype(int)]
     assert kept(x[:, None], y).mean() > 0.5
+
+
+@pytest.mark.parametrize("held", [10, 30])
+def test_values_carried_forward_through_bursts_of_readings_are_predicted(held):
+    def errors(rng):
+        x = np.cumsum(rng.lognormal(0, 1.5, 800))
+        y = np.cumsum(rng.normal(size=100))[(x / x[-1] * 600 / held).astype(int)]
+        old, new = np.split(rng.permutation(800), [600])
+        fit = KernelRegressor().fit(x[old, None], y[old]).predict(x[new, None])
+        old.sort()
+        return rmse(fit, y[new]), rmse(np.interp(x[new], x[old], y[old]), y[new])
+
+    ours, straight_lines = np.sum([errors(np.random.default_rng(s)) for s in range(3)], axis=0)
+    assert ours < 1.1 * straight_lines
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clouds_of_copies_come_apart_gradually(seed):
+    X, y = wave(100, 1, noise=0.5, seed=seed)
+    tables = (with_copies(X, y, 9, 0.04 * gaps) for gaps in np.arange(1, 21) / 20)
+    counts = [len(Sites(*table, np.ones(1000)).thinned().t) for table in tables]
+    assert counts[0] < 130
+    assert np.diff(counts).max() < 100
+
+
+def test_copies_of_a_regular_series_are_found_until_they_meet():
+    x = np.arange(100.0)[:, None]
+    y = 3 * np.sin(x[:, 0] / 5) + np.random.default_rng(0).normal(size=100)
+    assert kept(*with_copies(x, y, 3, 0.4)).sum() == 100
+    assert kept(*with_copies(x, y, 9, 0.5)).mean() > 0.9  # now a series that is carried forward
 
 
 @pytest.mark.parametrize("copies", [2, 4, 6])
