@@ -9,9 +9,11 @@ import numpy as np
 from .._numerics import tiles
 from .._numerics.distances import column_spreads
 from .._numerics.validation import Array, Points
+from ..fits.pivoting import pivoted_cholesky
 from ..fits.problem import refuse_if_swamped
 from ..kernels.kernel import Kernel
 from ..kernels.stationary import Matern
+from ..matrices.least_squares import solve_primal
 from .models import Exact, Global, LeftOut, Local, LowRank, OnFeatures
 from .near_copies import Indices
 from .search import Summit, search
@@ -32,14 +34,18 @@ def choose_kernel(sites: Sites, seed: int, verbose: bool) -> tuple[Kernel, Summi
     return replace(summit.kernel(), scale=scale), summit
 
 
+def rank_for(n: int) -> int:
+    """The rank falls gently from n, so that accuracy takes no step at the switch."""
+    return int(EXACT * min(EXACT / n, 1) ** 0.25)
+
+
 def global_model(kernel: Kernel, sites: Sites, distinct: int, seed: int) -> Global:
     """Return the model for sites of which so many are not near copies."""
     if kernel.explicit_features(sites.X[:1]) is not None:
         return OnFeatures(kernel, sites)
     if len(sites.t) <= EXACT:
         return Exact(kernel, sites)
-    # The rank falls gently from n, so that accuracy takes no step at the switch.
-    return LowRank(kernel, sites, int(EXACT * min(EXACT / distinct, 1) ** 0.25), seed)
+    return LowRank(kernel, sites, rank_for(distinct), seed)
 
 
 def ladder(kernel: Kernel, sites: Sites, floor: float) -> Array:
@@ -63,6 +69,24 @@ def expected_error(sites: Sites, J: Indices, trial: LeftOut) -> Array:
     squares = sites.w[J, None] * trial.held_out**2
     seen = squares * trial.slack**2 + 2 * (1 - trial.slack) * sites.pure_error[J, None]
     return np.asarray(unseen @ squares + (1 - unseen) @ seen)
+
+
+def contenders(kernel: Kernel, sites: Sites, J: Indices, seed: int) -> list[Global | Local]:
+    """Return the models that could have the least error on the sites J.
+
+    A low-rank fit takes a pass over all sites. That is spared if a fit of its rank to J alone,
+    judged on the very rows that it has seen, still has twice the local fit's left-out error.
+    """
+    n, rank, few = len(sites.t), rank_for(len(sites.t)), J[: len(J) // 10]
+    if n <= EXACT or sites.X.dtype == object or kernel.explicit_features(sites.X[:1]) is not None:
+        return [global_model(kernel, sites, n, seed)]
+    local, root = Local(kernel, sites), np.sqrt(sites.w[J])
+    if 2 * rank < EXACT and len(Psi := pivoted_cholesky(kernel, sites.X[J], rank, seed)[0]) == rank:
+        missed = root * (sites.t[J] - solve_primal(root * Psi, root * sites.t[J]) @ Psi)
+        trial = leave_out(local, few, ladder(kernel, sites, local.floor))
+        if np.sum(missed[: len(few)] ** 2) > 2 * expected_error(sites, few, trial).min():
+            return [local]
+    return [global_model(kernel, sites, n, seed), local]
 
 
 def calibrate(sites: Sites, J: Indices, trial: LeftOut, i: int, lam: float) -> tuple[float, float]:
@@ -113,14 +137,12 @@ class TargetFit:
         seed: int,
     ) -> None:
         self.sites, self.thinned, self.kernel, self.summit = everything, sites, kernel, summit
-        models: list[Global | Local] = [global_model(kernel, sites, len(sites.t), seed)]
-        if isinstance(models[0], LowRank) and sites.X.dtype != object:
-            models.append(Local(kernel, sites))
+        J, more = np.split(np.random.default_rng(seed).permutation(len(sites.t)), [EXACT])
+        models = contenders(kernel, sites, J, seed)
         floor = min(model.floor for model in models)
         lams = ladder(kernel, sites, floor) if lam is None else np.array([lam])
 
         # The model: the one with the least error on the sites J.
-        J, more = np.split(np.random.default_rng(seed).permutation(len(sites.t)), [EXACT])
         trials = [leave_out(model, J, lams) for model in models]
         errors = np.array([expected_error(sites, J, trial) for trial in trials])
         best = errors.min(axis=1).argmin()

@@ -19,6 +19,7 @@ from sklearn.utils import check_random_state
 
 from kernels_lib import Gaussian, Kernel, Linear, Periodic, datasets, kernel_ridge, ridge_path
 from kernels_lib.estimator import KernelRegressor, models, target
+from kernels_lib.estimator.sites import Sites
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
@@ -379,3 +380,23 @@ def test_100_000_rows(small_limits, monkeypatch):
     assert rmse(model.predict(X_new), f) < 0.01
     assert model.noise_ == pytest.approx(0.2**2, rel=3 * (2 / 1000) ** 0.5)
     assert 0.93 < coverage(model, *wave(2000, seed=2)) < 0.97
+
+
+@pytest.mark.parametrize(
+    ("n", "length", "spared"), [(4700, 3000, False), (4900, 3000, True), (4900, 200, False)]
+)
+def test_sparing_a_hopeless_low_rank_fit_changes_nothing(
+    small_limits, monkeypatch, n, length, spared
+):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, length, (n, 1))
+    y = np.sin(x[:, 0]) + 0.2 * rng.normal(size=n)
+    sites, kernel = Sites(x, y, np.ones(n)), Gaussian(1.5)
+    assert len(target.contenders(kernel, sites, rng.permutation(n)[:300], 0)) == 2 - spared
+
+    def both(kernel, sites, J, seed):
+        return [target.global_model(kernel, sites, n, seed), target.Local(kernel, sites)]
+
+    quick = KernelRegressor(kernel).fit(x, y).predict(x[:50] + 0.1, return_std=True)
+    monkeypatch.setattr(target, "contenders", both)
+    assert_allclose(KernelRegressor(kernel).fit(x, y).predict(x[:50] + 0.1, return_std=True), quick)
