@@ -26,6 +26,7 @@ class Neighbours(NamedTuple):
 
     J: Indices
     r: Array
+    horizon: Array  # the distance at which YARDSTICK points would lie, if evenly spread
     dimension: float  # the number of points within a distance grows as this power of it
 
 
@@ -67,8 +68,8 @@ def chances(U: Array, t: Array) -> tuple[Array, Neighbours]:
     chance = np.sqrt((at_most + 1 / len(usual)) * (crowd + below))
     # A copy all but keeps its point, or keeps a target that seldom ties. The rest are clusters.
     chance += 20 * np.minimum((gap > 0) / len(usual) + at_most**2, crowd ** (1 / dimension))
-    chance[(crowd >= 0.9 * step) & (gap > 0)] = 1  # past the sample's usual gap, only a tie counts
-    return chance, Neighbours(J, r, dimension)
+    chance[crowd >= 0.9 * step] = 1  # past the sample's usual gap
+    return chance, Neighbours(J, r, radius[:, 0] / step ** (1 / dimension), dimension)
 
 
 def _groups(linked: Mask, J: Indices) -> Indices:
@@ -84,23 +85,25 @@ def on_plateaus(U: Array, t: Array, linked: Mask, near: Neighbours) -> Mask:
     Plateaus run up to one another, but do not overlap. Clouds of copies lie where chance puts them,
     and few touch another without overlapping it.
     """
-    (J, r, dimension), i = near, np.flatnonzero(linked.any(axis=1))
+    J, r, horizon, dimension = near
     groups = _groups(linked | (t[J] == t[:, None]), J)
     inside, reach, margin = groups[J] == groups[:, None], np.zeros(len(t)), np.full(len(t), np.inf)
+    i = np.flatnonzero(np.isin(groups, groups[linked.any(axis=1)]) & inside.any(axis=1))
     np.maximum.at(reach, groups[i], r.min(axis=1, where=inside, initial=np.inf)[i])
-    np.minimum.at(margin, groups, r.min(axis=1, where=~inside, initial=np.inf))
+    np.minimum.at(margin, groups, np.where(inside, horizon[:, None], r).min(axis=1))
     closeness = (reach / (reach + margin))[groups]  # 1/2 if an outsider is as near as a member
 
-    outsider = U[J[i, inside[i].argmin(axis=1)]]
-    across = np.einsum("ijk,ik->ij", U[J[i]] - outsider[:, None], U[i] - outsider) < 0
-    parted = i[(across & inside[i]).any(axis=1) & ~inside[i].all(axis=1)]  # by that outsider
-    touching = (closeness[i] > 0.475) & ~np.isin(groups[i], groups[parted])
+    # A group overlaps another if an outsider lies between two of its points.
+    j = i[(np.diff(inside[i]) & inside[i, 1:]).any(axis=1)]
+    outsider = U[J[j, inside[j].argmin(axis=1)]]
+    across = np.einsum("ijk,ik->ij", U[J[j]] - outsider[:, None], U[j] - outsider) < 0
+    overlaps = np.isin(groups[i], groups[j[(across & inside[j]).any(axis=1)]])
     # A group has more ways to touch by chance if it spreads in more directions.
-    columns = np.count_nonzero(U[J[i, linked[i].argmax(axis=1)]] != U[i])
-    lead = touching.sum() / max(min(columns, dimension * len(i)), 1)
+    columns = np.count_nonzero(U[J[i, inside[i].argmax(axis=1)]] != U[i])
+    lead = np.sum((closeness[i] > 0.475) & ~overlaps) / max(min(columns, dimension * len(i)), 1)
     # On a grid one plateau is sure: at its edge, a member and an outsider are equally far.
     tied = (np.diff(inside) & (np.abs(np.diff(r)) < 1e-6 * r[:, 1:])).any(axis=1)
-    flat = closeness > 2.4 - 6 * lead  # no group at the lead 0.23, and every group at 0.4
+    flat = closeness > max(2.4 - 6 * lead, 0.02)  # from no group at 0.23 to all but twins at 0.4
     return np.asarray(flat | np.isin(groups, groups[tied]))
 
 

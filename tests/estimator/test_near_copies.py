@@ -158,11 +158,20 @@ def test_clouds_of_copies_come_apart_gradually(seed):
     assert np.diff(counts).max() < 100
 
 
-def test_copies_of_a_regular_series_are_found_until_they_meet():
+def test_copies_of_a_regular_series_are_found_only_while_they_keep_apart():
     x = np.arange(100.0)[:, None]
     y = 3 * np.sin(x[:, 0] / 5) + np.random.default_rng(0).normal(size=100)
-    assert kept(*with_copies(x, y, 3, 0.4)).sum() == 100
+    assert kept(*with_copies(x, y, 3, 0.2)).sum() == 100
     assert kept(*with_copies(x, y, 9, 0.5)).mean() > 0.9  # now a series that is carried forward
+
+
+def test_twins_are_found_beside_plateaus():
+    rng = np.random.default_rng(0)
+    x = np.sort(rng.uniform(0, 60, 400))
+    y = np.where(x < 50, rng.normal(size=60)[x.astype(int)], rng.normal(size=400))
+    mask = kept(np.r_[x, x[x >= 50] + 1e-7][:, None], np.r_[y, y[x >= 50]])
+    assert mask[:400].mean() > 0.95
+    assert not mask[400:].any()
 
 
 @pytest.mark.parametrize("copies", [2, 4, 6])
