@@ -103,9 +103,9 @@ def series() -> None:
         print(f"| {n:,} | {' | '.join(f'{r[0]:.2f} | {r[2]:.1f}' for r in both)} |", flush=True)
 
 
-def copied(copies: int, jitter: float, d: int, seed: int) -> Problem:
+def copied(copies: int, jitter: float, d: int, seed: int, kind: str = "table") -> Problem:
     """A hundred rows and their copies, moved by up to this share of the usual gap."""
-    X, y, X_new, y_new = problem("table", 100, d, seed)
+    X, y, X_new, y_new = problem(kind, 100, d, seed)
     moves = np.random.default_rng(seed).uniform(-1, 1, (100 * copies, d)) / np.sqrt(d)
     gap = np.quantile(scipy.spatial.KDTree(X).query(X, [2])[0], 0.75)
     more = np.tile(X, (copies, 1)) + jitter * gap * moves
@@ -122,7 +122,7 @@ def rounded(step: float, seed: int) -> Problem:
 def sweep() -> None:
     """Both sides of each size at which the method changes, as the mean of three draws."""
     rows = 199, 201, 399, 400, 500, 501, 599, 600, 2500, 2501
-    jitters = 0, 1e-6, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1
+    jitters = 0, 1e-6, 0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1
     lines: dict[str, tuple[tuple[Any, ...], Callable[[Any, int], Problem]]] = {
         "rows of a table": (rows, lambda n, seed: problem("table", n, 4, seed)),
         "rows of a series": (rows, lambda n, seed: problem("series", n, 1, seed)),
@@ -130,13 +130,14 @@ def sweep() -> None:
             (3, 10, 20, 21, 50, 51, 100),
             lambda d, s: problem("table", 150, d, s),
         ),
-        "a copy rounded to": ((0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1), rounded),
+        "a copy rounded to": ((0.001, 0.01, 0.1, 0.2, 0.3, 0.4, 0.45, 0.5, 0.7, 1), rounded),
         "copies of 100 rows": ((0, 1, 9, 10, 19, 99), lambda c, seed: copied(c, 0, 1, seed)),
         "copies, moved by 0.01": ((1, 2, 3, 4, 8, 16, 19), lambda c, s: copied(c, 0.01, 1, s)),
         "1 copy in 1 column, moved by": (jitters, lambda j, seed: copied(1, j, 1, seed)),
         "1 copy in 4 columns, moved by": (jitters, lambda j, seed: copied(1, j, 4, seed)),
         "9 copies in 1 column, moved by": (jitters, lambda j, seed: copied(9, j, 1, seed)),
         "9 copies in 4 columns, moved by": (jitters, lambda j, seed: copied(9, j, 4, seed)),
+        "9 copies of a series, moved by": (jitters, lambda j, s: copied(9, j, 1, s, "series")),
     }
     for name, (values, make) in lines.items():
         found = [
